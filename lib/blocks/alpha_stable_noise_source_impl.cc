@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/noise/stable_noise.h"
+
+#include <gnuradio/io_signature.h>
+#include <gnuradio/robust/alpha_stable_noise_source.h>
+
+#include <mutex>
+
+namespace gr::robust {
+namespace {
+
+using dsp::stable_law;
+
+template <typename Interface, typename Sample>
+class source_impl : public Interface
+{
+public:
+    double alpha() const override { return law().alpha; }
+    void set_alpha(double alpha) override { set(&stable_law::alpha, alpha); }
+    double scale() const override { return law().scale; }
+    void set_scale(double scale) override { set(&stable_law::scale, scale); }
+
+    int work(int noutput_items,
+             gr_vector_const_void_star& /*input_items*/,
+             gr_vector_void_star& output_items) override
+    {
+        const std::lock_guard lock(d_mutex);
+        d_noise.generate(static_cast<Sample*>(output_items[0]), noutput_items);
+        return noutput_items;
+    }
+
+protected:
+    source_impl(const stable_law& initial, std::optional<std::uint64_t> seed)
+        : d_noise(initial, seed)
+    {
+    }
+
+    stable_law law() const
+    {
+        const std::lock_guard lock(d_mutex);
+        return d_noise.law();
+    }
+
+    template <typename T>
+    void set(T stable_law::*field, T value)
+    {
+        const std::lock_guard lock(d_mutex);
+        stable_law changed = d_noise.law();
+        changed.*field = value;
+        d_noise.set_law(changed);
+    }
+
+private:
+    mutable std::mutex d_mutex;
+    dsp::stable_noise<Sample> d_noise;
+};
+
+class complex_source final : public source_impl<alpha_stable_noise_source_c, gr_complex>
+{
+public:
+    complex_source(const stable_law& initial, std::optional<std::uint64_t> seed)
+        : gr::sync_block("alpha_stable_noise_source_c",
+                         io_signature::make(0, 0, 0),
+                         io_signature::make(1, 1, sizeof(gr_complex))),
+          source_impl(initial, seed)
+    {
+    }
+
+    int burst_length() const override { return law().burst_length; }
+    void set_burst_length(int length) override { set(&stable_law::burst_length, length); }
+};
+
+class real_source final : public source_impl<alpha_stable_noise_source_f, float>
+{
+public:
+    real_source(const stable_law& initial, std::optional<std::uint64_t> seed)
+        : gr::sync_block("alpha_stable_noise_source_f",
+                         io_signature::make(0, 0, 0),
+                         io_signature::make(1, 1, sizeof(float))),
+          source_impl(initial, seed)
+    {
+    }
+
+    double beta() const override { return law().beta; }
+    void set_beta(double beta) override { set(&stable_law::beta, beta); }
+};
+
+} // namespace
+
+alpha_stable_noise_source_c::sptr alpha_stable_noise_source_c::make(
+    double alpha, double scale, std::optional<std::uint64_t> seed, int burst_length)
+{
+    return gnuradio::make_block_sptr<complex_source>(
+        stable_law{ alpha, scale, 0, burst_length }, seed);
+}
+
+alpha_stable_noise_source_f::sptr alpha_stable_noise_source_f::make(
+    double alpha, double scale, double beta, std::optional<std::uint64_t> seed)
+{
+    return gnuradio::make_block_sptr<real_source>(stable_law{ alpha, scale, beta, 1 },
+                                                  seed);
+}
+
+} // namespace gr::robust

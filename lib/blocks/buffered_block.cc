@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "blocks/buffered_block.h"
+
+#include <gnuradio/block_detail.h>
+#include <gnuradio/buffer_reader.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace gr::robust {
+
+bool buffered_block::start()
+{
+    // Stopped in the middle of the final flush: what is left belongs to the old stream.
+    if (std::exchange(d_ended, false)) {
+        end_output();
+    }
+    return gr::block::start();
+}
+
+bool buffered_block::input_has_ended() const
+{
+    for (int port = 0; port < detail()->ninputs(); ++port) {
+        const auto reader = detail()->input(port);
+        const gr::thread::scoped_lock lock(*reader->mutex());
+        if (reader->done() && reader->items_available() == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void buffered_block::forecast(int /*noutput_items*/, gr_vector_int& ninput_items_required)
+{
+    // The scheduler retires a block that asks for input which will never come.
+    if (!d_ended && input_has_ended()) {
+        d_ended = true;
+        end_input();
+    }
+    std::fill(ninput_items_required.begin(),
+              ninput_items_required.end(),
+              d_ended || d_output_pending ? 0 : 1);
+}
+
+int buffered_block::general_work(int noutput_items,
+                                 gr_vector_int& ninput_items,
+                                 gr_vector_const_void_star& input_items,
+                                 gr_vector_void_star& output_items)
+{
+    const int available = *std::min_element(ninput_items.begin(), ninput_items.end());
+    int consumed = 0;
+    int produced = emit(output_items, 0, noutput_items);
+    while (produced < noutput_items && consumed < available) {
+        consumed += absorb(input_items, consumed, available - consumed);
+        produced += emit(output_items, produced, noutput_items - produced);
+    }
+    consume_each(consumed);
+    d_output_pending = produced == noutput_items;
+    if (d_ended && produced == 0) {
+        d_ended = false;
+        end_output();
+        return WORK_DONE;
+    }
+    return produced;
+}
+
+} // namespace gr::robust

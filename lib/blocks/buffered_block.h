@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/block.h>
+
+namespace gr::robust {
+
+/// A block that keeps samples inside, and gives them all up when a finite input ends.
+/// It has no history and no output multiple, and places its own tags.
+class buffered_block : virtual public gr::block
+{
+public:
+    bool start() override;
+    void forecast(int noutput_items, gr_vector_int& ninput_items_required) override;
+    int general_work(int noutput_items,
+                     gr_vector_int& ninput_items,
+                     gr_vector_const_void_star& input_items,
+                     gr_vector_void_star& output_items) override;
+
+protected:
+    buffered_block() { set_tag_propagation_policy(TPP_DONT); }
+
+    /// Takes up to `count` items from each input, beginning `offset` items into this
+    /// call's, and returns how many. After a short emit() it takes at least one.
+    virtual int
+    absorb(const gr_vector_const_void_star& inputs, int offset, int count) = 0;
+
+    /// Writes up to `room` items to each output, beginning at `offset`, and returns how
+    /// many. Fewer than `room` means that no more are ready.
+    virtual int emit(gr_vector_void_star& outputs, int offset, int room) = 0;
+
+    /// The input has ended, so emit() must stop waiting for more.
+    virtual void end_input() = 0;
+
+    /// Everything is out. Any further input is a new stream.
+    virtual void end_output() = 0;
+
+private:
+    bool input_has_ended() const;
+
+    bool d_ended = false;
+    bool d_output_pending = false;
+};
+
+} // namespace gr::robust

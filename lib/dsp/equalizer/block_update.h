@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/equalizer/segment.h"
+
+namespace gr::robust::dsp {
+
+/// The default update rule: one step for each block of symbols.
+///
+/// The gradient is exact. The covariance only preconditions it, so a sample of the
+/// regressors is enough, and that is what makes a Newton step nearly as cheap as LMS.
+class block_update
+{
+public:
+    block_update(index size, bool preconditioned);
+
+    /// Starts again with nothing known.
+    void restart();
+
+    /// Starts from a fit to so many symbols.
+    void restart(const least_squares& fitted, index symbols);
+
+    /// `block` has been weighed. `typical_error` is the link's median |e|^2.
+    void step(const segment& block,
+              const weighted_sums& sums,
+              float typical_error,
+              planar taps);
+
+    /// The number of symbols that the taps average over.
+    float memory() const { return d_memory; }
+
+private:
+    void adapt_memory(const_planar direction, float energy, float symbols);
+    void sample_covariance(const segment& block, float typical_error);
+
+    index d_size;
+    bool d_preconditioned;
+    float d_min_memory;
+    float d_max_memory;
+    float d_memory = 0;
+    least_squares d_solver;
+    index d_next_sample = 0;
+    index d_batches = 0;
+    float_buffer d_loading;
+    planar_buffer d_gradient;
+    planar_buffer d_direction;
+    planar_buffer d_past_gradient;
+    planar_buffer d_past_direction;
+};
+
+} // namespace gr::robust::dsp

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/equalizer/block_update.h"
+#include "dsp/equalizer/settings.h"
+#include "dsp/equalizer/textbook_update.h"
+#include "dsp/equalizer/training_fit.h"
+#include "dsp/receiver/clip_control.h"
+#include "dsp/receiver/lock_monitor.h"
+#include "dsp/receiver/symbol_stream.h"
+
+#include <gnuradio/robust/api.h>
+#include <gnuradio/robust/receiver_status.h>
+
+#include <array>
+
+namespace gr::robust::dsp {
+
+/// The engine of all four equalizers. Feed input(), then call next() until it gives
+/// nothing.
+///
+/// equalizer.cc runs the blocks of symbols, and equalizer_training.cc answers the marks.
+class ROBUST_API equalizer
+{
+public:
+    static constexpr index block_symbols = 32;
+
+    equalizer(const equalizer_design& design, const equalizer_options& options);
+
+    symbol_stream& input() { return d_stream; }
+    /// Starts another input, with the taps as they are.
+    void begin_stream();
+
+    /// Equalizes the next block. The count is 0 if more input is needed, or none is left.
+    symbol_span next();
+
+    /// The last block's symbols, at the constellation's scale.
+    const complex* symbols() const { return d_symbols.data(); }
+    /// The last block's decisions or training symbols, less its symbols.
+    const complex* errors();
+
+    index num_taps() const { return d_filter.shape.size(); }
+    index sps() const { return d_filter.shape.sps; }
+    index decision_delay() const { return d_filter.delay; }
+    /// In input samples, at worst.
+    index latency() const
+    {
+        return d_stream.latency(d_fit_symbols + d_filter.shape.feedback_taps);
+    }
+    bool awaits_training() const { return d_waiting && d_training_length > 0; }
+    receiver_status status() const;
+
+    /// In the order of filter::export_taps().
+    void get_taps(complex* taps) const;
+    void set_taps(const std::vector<complex>& taps);
+
+    const equalizer_options& options() const { return d_options; }
+    void set_options(const equalizer_options& options);
+
+    /// Forgets the channel, and waits for training again.
+    void reset();
+
+private:
+    enum class verdict { usable, tone, unusable };
+
+    symbol_run
+    make_run(position start, index count, std::optional<const_planar> known) const;
+    index next_count();
+    void prepare(const symbol_run& run);
+    verdict screen(const symbol_run& run);
+    float regain(const symbol_run& run);
+    void try_looser_clipping(symbol_run run);
+    void adapt(const symbol_run& run, verdict quality);
+    void start_over(const symbol_run& run);
+
+    bool answer_mark(position start);
+    bool confirm_training(const symbol_run& opening, symbol_run whole);
+    void restart_textbook(const symbol_run& opening);
+
+    equalizer_options d_options;
+    algorithm d_algorithm;
+    slicer d_slicer;
+    filter d_filter;
+    filter d_trial_filter;
+    index d_training_length;
+    index d_fit_symbols;
+    planar_buffer d_training;
+    planar_buffer d_history;
+    symbol_stream d_stream;
+    segment d_block;
+    segment d_trial_block;
+    training_fit d_fit;
+    block_update d_block_update;
+    textbook_update d_textbook_update;
+    lock_monitor d_monitor;
+    clip_control d_clipping;
+
+    bool d_waiting = true;       // for a first training or, without one, for any signal
+    bool d_gain_is_stale = true; // must be set from the next input
+    bool d_in_dropout = false;
+    index d_training_left = 0;
+    float d_usual_power = 1; // of the conditioned input
+    float d_locked_frequency = 0;
+    float d_trained_error = 1; // at the end of the last training
+    receiver_status d_counts;
+    std::array<complex, block_symbols> d_symbols{};
+    std::array<complex, block_symbols> d_errors{};
+};
+
+} // namespace gr::robust::dsp

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// What the equalizer does at a training mark.
+#include "dsp/equalizer/equalizer.h"
+
+namespace gr::robust::dsp {
+namespace {
+
+/// Fewer symbols than this only take part in the ordinary updates.
+constexpr index min_fit_symbols = 8;
+
+/// With zero taps the error is 1. A filter that cannot halve that has not found the
+/// sequence.
+constexpr float unexplained = 0.5f;
+
+} // namespace
+
+/// Starts the training, unless the mark is false. Returns false if that needs more input.
+bool equalizer::answer_mark(position start)
+{
+    if (d_training_length == 0) {
+        d_stream.take_mark(false);
+        return true;
+    }
+    const index present =
+        d_stream.available(start, d_fit_symbols + d_filter.shape.feedback_taps);
+    if (present == 0) {
+        return false;
+    }
+    const index symbols = std::min(present, d_training_length);
+    const symbol_run opening =
+        make_run(start, std::min(symbols, block_symbols), d_training);
+    const float shift =
+        static_cast<float>(start - d_stream.now()) / static_cast<float>(sps());
+    d_filter.carrier.advance(shift);
+    prepare(opening);
+
+    bool genuine = true;
+    if (d_options.textbook()) {
+        restart_textbook(opening);
+    } else if (symbols >= min_fit_symbols) {
+        genuine = confirm_training(opening, make_run(start, symbols, d_training));
+    }
+    // A doubtful mark may not disturb a working link. Any other has nothing to lose.
+    const bool accepted = genuine || !d_monitor.locked();
+    d_counts.false_tags += genuine ? 0 : 1;
+    if (accepted) {
+        d_counts.trainings += genuine ? 1 : 0;
+        d_training_left = d_training_length;
+        d_waiting = false;
+    } else {
+        d_filter.carrier.advance(-shift);
+    }
+    d_stream.take_mark(accepted);
+    return true;
+}
+
+/// Takes the best of the running filter, that filter with a new gain and phase, and a
+/// new fit. Returns false if none of them finds the training sequence.
+bool equalizer::confirm_training(const symbol_run& opening, symbol_run whole)
+{
+    if (whole.level == 0) {
+        return false;
+    }
+    if (!d_monitor.locked()) {
+        d_filter.carrier.frequency = d_locked_frequency;
+    }
+    d_trial_block.evaluate(opening, d_filter, d_slicer);
+    if (d_options.adapt_after_training &&
+        !d_monitor.doubts(d_trial_block.median_error())) {
+        return true;
+    }
+    constexpr float never = 1e30f;
+    const float running_error =
+        d_waiting ? never : training_fit::robust_error(d_trial_block);
+
+    float regained_error = never;
+    if (const float power = d_trial_block.input().power; !d_waiting && power > 1e-30f) {
+        d_trial_filter = d_filter;
+        d_trial_filter.gain *= std::sqrt(d_usual_power) / std::sqrt(power);
+        regain(opening);
+        regained_error = training_fit::robust_error(d_trial_block);
+    }
+    const bool regained = regained_error < 0.7f * running_error;
+    const float kept_error = regained ? regained_error : running_error;
+
+    // The first symbols only fill the feedback taps: what came before them is unknown.
+    const index skipped = d_filter.shape.feedback_taps <= whole.count / 2
+                              ? d_filter.shape.feedback_taps
+                              : 0;
+    if (skipped > 0) {
+        whole.history = d_training;
+        whole.known = d_training + skipped;
+        whole.samples = whole.samples + skipped * sps();
+    }
+    whole.count = std::min(whole.count - skipped, d_fit_symbols);
+    // The running filter has seen far more symbols, so a fit must be clearly better.
+    const float error_to_beat = 0.6f * kept_error;
+    const bool free_delay = d_options.decision_delay < 0;
+    const float fitted_error =
+        d_fit.fit({ whole,
+                    d_filter.carrier.frequency,
+                    d_options.track_carrier,
+                    free_delay ? d_filter.shape.default_delay() : d_filter.delay,
+                    free_delay,
+                    error_to_beat },
+                  d_slicer);
+
+    const bool genuine = std::min(kept_error, fitted_error) < unexplained;
+    if (!genuine && !d_waiting && (d_monitor.locked() || kept_error < 2)) {
+        return false;
+    }
+    if (fitted_error < error_to_beat) {
+        d_filter = d_fit.result();
+        d_filter.carrier.advance(-static_cast<float>(skipped));
+        d_block_update.restart(d_fit.solver(), whole.count);
+        d_monitor.restart(fitted_error * median_to_mean);
+        d_usual_power = 1;
+        d_gain_is_stale = false;
+        ++d_counts.restarts;
+    } else if (regained) {
+        std::swap(d_filter, d_trial_filter);
+        d_monitor.restart(regained_error * median_to_mean);
+    }
+    return genuine;
+}
+
+/// The textbook recursions start from zero taps, and go back there if the channel is new.
+void equalizer::restart_textbook(const symbol_run& opening)
+{
+    d_trial_block.evaluate(opening, d_filter, d_slicer);
+    const float error = d_trial_block.median_error();
+    if (d_waiting || error > std::clamp(4 * d_trained_error, unexplained, 2.0f)) {
+        d_filter.taps.clear();
+        d_filter.carrier = { 0, d_locked_frequency };
+        d_textbook_update.restart();
+        ++d_counts.restarts;
+    }
+}
+
+} // namespace gr::robust::dsp

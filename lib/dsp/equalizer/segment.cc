@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/equalizer/segment.h"
+
+#include "dsp/simd/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/equalizer/segment.cc"
+#include <hwy/foreach_target.h>
+
+#include "dsp/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::robust::dsp::HWY_NAMESPACE {
+
+/// Returns the sum of the powers.
+float subtract_outputs(const_planar decisions,
+                       const_planar outputs,
+                       index count,
+                       planar errors,
+                       float* powers)
+{
+    vec energy = zero();
+    for (index t = 0; t < count; t += lanes) {
+        const cvec error =
+            keep(first(count - t), sub(load(decisions + t), load(outputs + t)));
+        store(error, errors + t);
+        store(power(error), powers + t);
+        energy = energy + power(error);
+    }
+    return sum(energy);
+}
+
+weighted_sums weigh_errors(const_planar errors,
+                           const float* weights,
+                           const_planar forward,
+                           index count,
+                           planar out)
+{
+    vec error_energy = zero();
+    vec output_energy = zero();
+    cvec projection = complex_zero();
+    for (index t = 0; t < count; t += lanes) {
+        const vec weight = load(weights + t);
+        const cvec error = load(errors + t);
+        const cvec output = keep(first(count - t), load(forward + t));
+        store(mul(error, weight), out + t);
+        error_energy = hn::MulAdd(weight, power(error), error_energy);
+        output_energy = hn::MulAdd(weight, power(output), output_energy);
+        projection = mul_add(mul(error, weight), conj(output), projection);
+    }
+    return { sum(error_energy), sum(output_energy), sum(projection) };
+}
+
+} // namespace gr::robust::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::robust::dsp {
+
+HWY_EXPORT(subtract_outputs);
+HWY_EXPORT(weigh_errors);
+
+segment::segment(const filter_shape& shape, index capacity)
+    : d_shape(shape),
+      d_samples(capacity * shape.sps + shape.forward_taps),
+      d_one_phase(capacity + shape.forward_taps),
+      d_forward(capacity),
+      d_outputs(capacity),
+      d_decisions(shape.feedback_taps + capacity),
+      d_errors(capacity),
+      d_weighted_errors(capacity),
+      d_error_powers(capacity),
+      d_weights(capacity)
+{
+}
+
+void segment::load(const symbol_run& run, const filter& with)
+{
+    d_count = run.count;
+    const index oldest = with.delay - (d_shape.forward_taps - 1);
+    const float step = with.carrier.frequency / static_cast<float>(d_shape.sps);
+    d_input = condition(run.samples + oldest,
+                        (d_count - 1) * d_shape.sps + d_shape.forward_taps,
+                        { run.limit,
+                          with.gain,
+                          with.carrier.phase + step * static_cast<float>(oldest),
+                          step },
+                        d_samples);
+    copy(run.history, d_shape.feedback_taps, d_decisions);
+    if (run.known) {
+        copy(*run.known, d_count, decisions());
+    }
+}
+
+void segment::filter_forward(const_planar taps)
+{
+    const index sps = d_shape.sps;
+    if (sps == 1) {
+        combine({ { taps }, { d_samples }, d_shape.forward_taps, d_count }, d_forward);
+        return;
+    }
+    // A decimating filter is the sum of one symbol-spaced filter for each sampling phase.
+    for (index phase = 0; phase < std::min(sps, d_shape.forward_taps); ++phase) {
+        const index num_taps = (d_shape.forward_taps - phase + sps - 1) / sps;
+        for (index i = 0; i < d_count + num_taps - 1; ++i) {
+            d_one_phase.set(i, d_samples[phase + i * sps]);
+        }
+        combine({ { taps + phase, sps }, { d_one_phase }, num_taps, d_count },
+                d_forward,
+                phase > 0 ? 1 : 0);
+    }
+}
+
+void segment::evaluate(const symbol_run& run, const filter& with, const slicer& points)
+{
+    load(run, with);
+    filter_forward(with.taps);
+    const const_planar feedback = with.taps + d_shape.forward_taps;
+    if (d_shape.feedback_taps > 0 && run.known) {
+        copy(d_forward, d_count, d_outputs);
+        combine({ { feedback }, { d_decisions }, d_shape.feedback_taps, d_count },
+                d_outputs,
+                1);
+    } else if (d_shape.feedback_taps > 0) {
+        points.decide_with_feedback(
+            d_forward, d_count, feedback, d_shape.feedback_taps, d_outputs, decisions());
+    } else if (!run.known) {
+        points.decide(d_forward, d_count, decisions());
+    }
+    measure();
+}
+
+void segment::set_symbol(index t, complex output, complex decision)
+{
+    (d_shape.feedback_taps > 0 ? d_outputs : d_forward).set(t, output);
+    decisions().set(t, decision);
+}
+
+void segment::measure()
+{
+    d_error_energy = HWY_DYNAMIC_DISPATCH(subtract_outputs)(
+        decisions(), outputs(), d_count, d_errors, d_error_powers.data());
+    d_median_error = order_statistic(d_error_powers.data(), d_count, d_count / 2);
+}
+
+weighted_sums segment::weigh(const error_weight& weight)
+{
+    weight.apply(d_error_powers.data(), d_count, d_weights.data());
+    return HWY_DYNAMIC_DISPATCH(weigh_errors)(
+        d_errors, d_weights.data(), d_forward, d_count, d_weighted_errors);
+}
+
+void segment::correlate(const_planar values, planar out) const
+{
+    combine_conjugates(
+        { { values }, { d_samples, d_shape.sps }, d_count, d_shape.forward_taps }, out);
+    if (d_shape.feedback_taps > 0) {
+        combine_conjugates(
+            { { values }, { d_decisions }, d_count, d_shape.feedback_taps },
+            out + d_shape.forward_taps);
+    }
+}
+
+void segment::regressor(index t, float factor, planar out) const
+{
+    scale(factor, d_samples + t * d_shape.sps, out, d_shape.forward_taps);
+    if (d_shape.feedback_taps > 0) {
+        scale(factor, d_decisions + t, out + d_shape.forward_taps, d_shape.feedback_taps);
+    }
+}
+
+bool segment::add_to(least_squares& solver, index t, float keep) const
+{
+    regressor(t, std::sqrt(d_weights[t]), solver.next_row());
+    return solver.add_row(d_weights[t], keep);
+}
+
+bool segment::is_tone() const
+{
+    // Random BPSK passes this test about once in 10^4 runs of 16, and never in runs
+    // of 32.
+    const index pairs = d_count - 1;
+    const float energy = inner(d_forward, d_forward, pairs).real();
+    return pairs >= 15 &&
+           power_of(inner(d_forward, d_forward + 1, pairs) / energy) > 0.8f;
+}
+
+} // namespace gr::robust::dsp
+#endif

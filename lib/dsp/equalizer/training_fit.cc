@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/equalizer/training_fit.h"
+
+#include "dsp/simd/kernels.h"
+
+#include <utility>
+
+namespace gr::robust::dsp {
+
+training_fit::training_fit(const filter_shape& shape, index capacity, criterion cost)
+    : d_cost(cost),
+      d_segment(shape, capacity),
+      d_trial(shape),
+      d_best(shape),
+      d_solver(shape.size()),
+      d_best_solver(shape.size()),
+      d_prior(shape.size()),
+      d_ridge(shape.size()),
+      d_gradient(shape.size()),
+      d_step(shape.size()),
+      d_slope(capacity),
+      d_coupling(shape.size()),
+      d_coupled_step(shape.size())
+{
+}
+
+float training_fit::robust_error(const segment& evaluated)
+{
+    const float limit = 6 * evaluated.median_error();
+    float total = 0;
+    for (index t = 0; t < evaluated.count(); ++t) {
+        total += std::min(evaluated.error_powers()[t], limit);
+    }
+    return total / static_cast<float>(evaluated.count());
+}
+
+float training_fit::fit(const request& wanted, const slicer& points)
+{
+    const symbol_run& run = wanted.run;
+    start_trial(run, wanted.frequency, wanted.delay);
+    keep_trial(iterate(run, points, 3, false));
+
+    if (wanted.find_frequency) {
+        start_trial(run, 0, wanted.delay);
+        d_trial.carrier.frequency = search_frequency(run);
+        const score turned = iterate(run, points, 4, true);
+        // One more real parameter lowers the error by 1 / (2 spare symbols) by chance.
+        if (turned.error < d_best_score.error * (1 - 2 / turned.spare_symbols)) {
+            keep_trial(turned);
+        }
+    }
+
+    if (wanted.find_delay && d_best_score.error < 2 * wanted.error_to_beat) {
+        float bar = d_best_score.error * (1 - 3 / std::sqrt(d_best_score.spare_symbols));
+        index tried = -1;
+        for (index quarter = 0; quarter <= 4 && bar > 0; ++quarter) {
+            const index delay = (d_trial.shape.forward_taps - 1) * quarter / 4;
+            if (delay == std::exchange(tried, delay) || delay == wanted.delay) {
+                continue;
+            }
+            start_trial(run, d_best.carrier.frequency, delay);
+            if (const score moved = iterate(run, points, 2, false); moved.error < bar) {
+                keep_trial(moved);
+                bar = moved.error;
+            }
+        }
+    }
+    return d_best_score.error;
+}
+
+void training_fit::keep_trial(const score& achieved)
+{
+    std::swap(d_best, d_trial);
+    std::swap(d_best_solver, d_solver);
+    d_best_score = achieved;
+}
+
+void training_fit::start_trial(const symbol_run& run, float frequency, index delay)
+{
+    d_trial.taps.clear();
+    d_trial.carrier = { 0, frequency };
+    d_trial.delay = delay;
+    d_trial.gain = 1 / std::sqrt(run.level);
+    d_segment.load(run, d_trial);
+    d_trial.gain /= std::sqrt(std::max(d_segment.input().power, 1e-12f));
+
+    // A tap's likely power falls with its distance from the strongest path. Saying so
+    // lets a sequence that is shorter than the filter train it.
+    const filter_shape& shape = d_trial.shape;
+    const auto sps = static_cast<float>(shape.sps);
+    for (index i = 0; i < shape.size(); ++i) {
+        const bool forward = i < shape.forward_taps;
+        const float distance =
+            forward
+                ? static_cast<float>(std::abs(shape.forward_taps - 1 - delay - i)) / sps
+                : static_cast<float>(shape.size() - i);
+        d_prior[i] = (1 / (1 + distance * distance)) / (forward ? sps : 1);
+    }
+}
+
+/// The offset at which the input correlates best with the training sequence.
+float training_fit::search_frequency(const symbol_run& run)
+{
+    const float spacing = 1 / (3 * static_cast<float>(run.count));
+    const auto steps = static_cast<int>(std::lround(max_offset / spacing));
+    float best = 0;
+    float strongest = 0;
+    for (int step = -steps; step <= steps; ++step) {
+        d_trial.carrier.frequency = static_cast<float>(step) * spacing;
+        d_segment.load(run, d_trial);
+        d_segment.correlate(*run.known, d_gradient);
+        float strength = 0;
+        for (index i = 0; i < d_trial.shape.forward_taps; ++i) {
+            strength += d_prior[i] * power_of(d_gradient[i]);
+        }
+        if (strength > strongest) {
+            strongest = strength;
+            best = d_trial.carrier.frequency;
+        }
+    }
+    return best;
+}
+
+training_fit::score training_fit::iterate(const symbol_run& run,
+                                          const slicer& points,
+                                          int rounds,
+                                          bool with_frequency)
+{
+    const auto symbols = static_cast<float>(run.count);
+    score now{ 0.1f, symbols };
+    d_segment.evaluate(run, d_trial, points);
+    for (int round = 0; round < rounds; ++round) {
+        d_segment.weigh({ d_cost, d_segment.median_error() });
+        now.spare_symbols = std::max(symbols - solve_step(now.error), 0.5f);
+        if (with_frequency && round > 0) {
+            step_frequency();
+        }
+        blend(1, d_step, 1, d_trial.taps, d_trial.shape.size());
+        d_segment.evaluate(run, d_trial, points);
+        // Generalised cross-validation: the fit has seen these symbols, and not the next.
+        const float optimism = symbols / now.spare_symbols;
+        now.error = robust_error(d_segment) * optimism * optimism;
+    }
+    return now;
+}
+
+/// A Newton step on the weighted errors and the prior. Returns the degrees of freedom.
+float training_fit::solve_step(float noise_power)
+{
+    const index size = d_trial.shape.size();
+    d_solver.reset();
+    for (index t = 0; t < d_segment.count(); ++t) {
+        d_segment.add_to(d_solver, t);
+    }
+    d_solver.flush();
+    const float per_weight = 1 / std::max(d_solver.total_weight(), 1e-6f);
+    d_segment.correlate(d_segment.weighted_errors(), d_gradient);
+    for (index i = 0; i < size; ++i) {
+        // The floor keeps the matrix within float32's reach.
+        d_ridge[i] =
+            std::max(std::min(noise_power, 1.0f) * per_weight / d_prior[i], 2e-5f);
+        d_gradient.set(i, d_gradient[i] * per_weight - d_ridge[i] * d_trial.taps[i]);
+    }
+    if (!d_solver.invert(d_ridge.data())) {
+        d_gradient.clear();
+    }
+    d_solver.solve(d_gradient, d_step);
+
+    auto freedom = static_cast<float>(size);
+    for (index i = 0; i < size; ++i) {
+        freedom -= d_ridge[i] * d_solver.inverse_diagonal(i);
+    }
+    return freedom;
+}
+
+/// Extends the Newton step to the frequency f, with u = dy/df as one more regressor.
+void training_fit::step_frequency()
+{
+    const index size = d_trial.shape.size();
+    const float per_weight = 1 / std::max(d_solver.total_weight(), 1e-6f);
+    const float middle = static_cast<float>(d_segment.count() - 1) / 2;
+    float pull = 0;
+    float stiffness = 0;
+    for (index t = 0; t < d_segment.count(); ++t) {
+        const complex u = complex(0, two_pi * (middle - static_cast<float>(t))) *
+                          d_segment.forward()[t];
+        const float weight = d_segment.weights()[t] * per_weight;
+        pull += weight * (std::conj(u) * d_segment.errors()[t]).real();
+        stiffness += weight * power_of(u);
+        d_slope.set(t, weight * u);
+    }
+    d_segment.correlate(d_slope, d_coupling);
+    d_solver.solve(d_coupling, d_coupled_step);
+    pull -= inner(d_coupling, d_step, size).real();
+    stiffness -= inner(d_coupling, d_coupled_step, size).real();
+    if (stiffness > 1e-6f) {
+        const float reach = 0.1f / (middle + 1); // of the linear model
+        const float change = std::clamp(pull / stiffness, -reach, reach);
+        d_trial.carrier.frequency += change;
+        d_trial.carrier.phase -= change * middle;
+        blend(-change, d_coupled_step, 1, d_step, size);
+    }
+}
+
+} // namespace gr::robust::dsp

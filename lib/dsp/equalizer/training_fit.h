@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/equalizer/segment.h"
+
+namespace gr::robust::dsp {
+
+/// Fits a filter to a training sequence from nothing: taps, gain, carrier and delay.
+/// It iterates the weighted normal equations, which for MCCC is the paper's fixed point.
+class training_fit
+{
+public:
+    /// Carrier offsets are searched up to this, in cycles a symbol.
+    static constexpr float max_offset = 0.025f;
+
+    struct request {
+        symbol_run run;
+        float frequency; ///< kept unless the symbols show another
+        bool find_frequency;
+        index delay; ///< kept unless another is clearly better
+        bool find_delay;
+        float error_to_beat; ///< a fit that is far from this is not refined
+    };
+
+    training_fit(const filter_shape& shape, index capacity, criterion cost);
+
+    /// Returns the error to expect from result() on new symbols, as robust_error().
+    float fit(const request& wanted, const slicer& points);
+
+    const filter& result() const { return d_best; }
+    const least_squares& solver() const { return d_best_solver; }
+
+    /// The mean of |e|^2, with each term limited so that impulses count for little.
+    static float robust_error(const segment& evaluated);
+
+private:
+    struct score {
+        float error;
+        float spare_symbols; ///< symbols less the parameters that the fit used up
+    };
+
+    void start_trial(const symbol_run& run, float frequency, index delay);
+    float search_frequency(const symbol_run& run);
+    score
+    iterate(const symbol_run& run, const slicer& points, int rounds, bool with_frequency);
+    float solve_step(float noise_power);
+    void step_frequency();
+    void keep_trial(const score& achieved);
+
+    criterion d_cost;
+    segment d_segment;
+    filter d_trial;
+    filter d_best;
+    least_squares d_solver;
+    least_squares d_best_solver;
+    score d_best_score{};
+    float_buffer d_prior;
+    float_buffer d_ridge;
+    planar_buffer d_gradient;
+    planar_buffer d_step;
+    planar_buffer d_slope;
+    planar_buffer d_coupling;
+    planar_buffer d_coupled_step;
+};
+
+} // namespace gr::robust::dsp

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/receiver/condition.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/receiver/condition.cc"
+#include <hwy/foreach_target.h>
+
+#include "dsp/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::robust::dsp::HWY_NAMESPACE {
+
+conditioned_input
+clip_and_turn(const_planar in, index count, const conditioning& how, planar out)
+{
+    cvec rotation = mul(phasor(hn::NegMulAdd(iota(), splat(how.step), splat(-how.phase))),
+                        splat(how.gain));
+    const cvec advance = phasor(splat(-how.step * lanes));
+    const vec limit = splat(how.limit);
+    bool clipped = false;
+    vec energy = zero();
+    for (index i = 0; i < count; i += lanes) {
+        cvec x = keep(first(count - i), load(in + i));
+        const vec sample_power = power(x);
+        const mask over = sample_power > limit * limit;
+        clipped |= !hn::AllFalse(floats, over);
+        x = select(over, mul(x, limit * hn::ApproximateReciprocalSqrt(sample_power)), x);
+        x = mul(x, rotation);
+        store(x, out + i);
+        energy = energy + power(x);
+        rotation = mul(rotation, advance);
+    }
+    return { sum(energy) / static_cast<float>(count), clipped };
+}
+
+} // namespace gr::robust::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::robust::dsp {
+
+HWY_EXPORT(clip_and_turn);
+
+conditioned_input
+condition(const_planar in, index count, const conditioning& how, planar out)
+{
+    return HWY_DYNAMIC_DISPATCH(clip_and_turn)(in, count, how, out);
+}
+
+} // namespace gr::robust::dsp
+#endif

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/receiver/slicer.h"
+
+#include "dsp/checks.h"
+
+#include <cmath>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/receiver/slicer.cc"
+#include <hwy/foreach_target.h>
+
+#include "dsp/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::robust::dsp::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE vec nearest_level(const grid_axis& axis, vec x)
+{
+    const vec step = hn::Round((x - splat(axis.lowest)) * splat(1 / axis.spacing));
+    return hn::MulAdd(hn::Clamp(step, zero(), splat(axis.last_step)),
+                      splat(axis.spacing),
+                      splat(axis.lowest));
+}
+
+HWY_INLINE cvec nearest_point(const symbol_alphabet& alphabet, const cvec& x)
+{
+    if (alphabet.grid) {
+        return { nearest_level(alphabet.grid->first, x.re),
+                 nearest_level(alphabet.grid->second, x.im) };
+    }
+    cvec best = splat(alphabet.points.front());
+    vec least = splat(std::numeric_limits<float>::max());
+    for (const complex point : alphabet.points) {
+        const vec distance = power(sub(x, splat(point)));
+        best = select(distance < least, splat(point), best);
+        least = hn::Min(distance, least);
+    }
+    return best;
+}
+
+} // namespace
+
+complex slice_one(const symbol_alphabet& alphabet, complex value)
+{
+    const cvec decision = nearest_point(alphabet, splat(value));
+    return { hn::GetLane(decision.re), hn::GetLane(decision.im) };
+}
+
+void slice(const symbol_alphabet& alphabet,
+           const_planar values,
+           index count,
+           planar decisions)
+{
+    for (index t = 0; t < count; t += lanes) {
+        store(nearest_point(alphabet, load(values + t)), decisions + t);
+    }
+}
+
+/// Guesses a vector of decisions and corrects it until it stands still. Each round fixes
+/// at least one more lane, so this ends on the decisions of the serial loop, but sooner.
+void slice_with_feedback(const symbol_alphabet& alphabet,
+                         const_planar forward,
+                         index count,
+                         const_planar taps,
+                         index num_taps,
+                         planar outputs,
+                         planar decisions)
+{
+    for (index t = 0; t < count; t += lanes) {
+        cvec guess = complex_zero();
+        for (index round = 0; round < lanes; ++round) {
+            store(guess, decisions + t);
+            cvec output = load(forward + t);
+            for (index k = 0; k < num_taps; ++k) {
+                output =
+                    mul_add(splat(taps[k]), load(decisions + (t - num_taps + k)), output);
+            }
+            store(output, outputs + t);
+            const cvec decided = nearest_point(alphabet, output);
+            const mask changed =
+                hn::And(first(count - t), power(sub(decided, guess)) > zero());
+            guess = decided;
+            if (round > 0 && hn::AllFalse(floats, changed)) {
+                break;
+            }
+        }
+        store(guess, decisions + t);
+    }
+}
+
+} // namespace gr::robust::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::robust::dsp {
+namespace {
+
+constexpr float same_level = 1e-5f;
+
+/// The axis through these coordinates, if they are equally spaced.
+std::optional<grid_axis> fit_axis(const std::vector<complex>& points, complex direction)
+{
+    std::vector<float> levels(points.size());
+    std::transform(points.begin(), points.end(), levels.begin(), [&](complex point) {
+        return (point * std::conj(direction)).real();
+    });
+    std::sort(levels.begin(), levels.end());
+    const auto same = [](float a, float b) { return std::abs(a - b) < same_level; };
+    levels.erase(std::unique(levels.begin(), levels.end(), same), levels.end());
+
+    const auto steps = static_cast<float>(levels.size() - 1);
+    const float spacing = steps > 0 ? (levels.back() - levels.front()) / steps : 1;
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+        if (!same(levels[i], levels.front() + static_cast<float>(i) * spacing)) {
+            return std::nullopt;
+        }
+    }
+    return grid_axis{ levels.front(), spacing, steps };
+}
+
+} // namespace
+
+HWY_EXPORT(slice_one);
+HWY_EXPORT(slice);
+HWY_EXPORT(slice_with_feedback);
+
+slicer::slicer(const std::vector<complex>& points)
+{
+    const std::size_t size = in_range("constellation size", points.size(), 2, max_points);
+    double energy = 0;
+    for (const complex point : points) {
+        energy += power_of(point);
+    }
+    d_scale = static_cast<float>(in_range("constellation RMS amplitude",
+                                          std::sqrt(energy / static_cast<double>(size)),
+                                          1e-6,
+                                          1e6));
+
+    for (const complex point : points) {
+        for (const complex earlier : d_alphabet.points) {
+            const float distance = power_of(point / d_scale - earlier);
+            require(distance > 1e-8f, "constellation", "free of repeated points", point);
+            d_min_distance_squared = std::min(d_min_distance_squared, distance);
+        }
+        d_alphabet.points.push_back(point / d_scale);
+    }
+
+    const auto re = fit_axis(d_alphabet.points, { 1, 0 });
+    const auto im = fit_axis(d_alphabet.points, { 0, 1 });
+    if (re && im &&
+        (re->last_step + 1) * (im->last_step + 1) == static_cast<float>(size)) {
+        d_alphabet.grid = { *re, *im };
+    }
+}
+
+complex slicer::nearest(complex value) const
+{
+    return HWY_DYNAMIC_DISPATCH(slice_one)(d_alphabet, value);
+}
+
+void slicer::decide(const_planar values, index count, planar decisions) const
+{
+    HWY_DYNAMIC_DISPATCH(slice)(d_alphabet, values, count, decisions);
+}
+
+void slicer::decide_with_feedback(const_planar forward,
+                                  index count,
+                                  const_planar taps,
+                                  index num_taps,
+                                  planar outputs,
+                                  planar decisions) const
+{
+    const auto kernel = HWY_DYNAMIC_DISPATCH(slice_with_feedback);
+    kernel(d_alphabet, forward, count, taps, num_taps, outputs, decisions);
+}
+
+} // namespace gr::robust::dsp
+#endif

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/simd/planar.h"
+
+#include <optional>
+#include <vector>
+
+namespace gr::robust::dsp {
+
+/// Equally spaced levels along one axis.
+struct grid_axis {
+    float lowest;
+    float spacing;
+    float last_step;
+};
+
+/// A constellation at unit power. If it fills a rectangular grid, no search is needed.
+struct symbol_alphabet {
+    std::vector<complex> points;
+    std::optional<std::pair<grid_axis, grid_axis>> grid;
+};
+
+/// Nearest-point decisions on a constellation that is scaled to unit power.
+class slicer
+{
+public:
+    static constexpr int max_points = 4096;
+
+    explicit slicer(const std::vector<complex>& points);
+
+    /// The RMS amplitude of the constellation as it was given.
+    float scale() const { return d_scale; }
+
+    /// The squared distance between the closest two points.
+    float min_distance_squared() const { return d_min_distance_squared; }
+
+    const symbol_alphabet& alphabet() const { return d_alphabet; }
+
+    complex nearest(complex value) const;
+    void decide(const_planar values, index count, planar decisions) const;
+
+    /// outputs[t] = forward[t] + sum over k of taps[k] decisions[t - num_taps + k], each
+    /// decided in turn. The earlier decisions stand before decisions[0].
+    void decide_with_feedback(const_planar forward,
+                              index count,
+                              const_planar taps,
+                              index num_taps,
+                              planar outputs,
+                              planar decisions) const;
+
+private:
+    symbol_alphabet d_alphabet;
+    float d_scale = 1;
+    float d_min_distance_squared = 4;
+};
+
+} // namespace gr::robust::dsp

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/simd/kernels.h"
+
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/simd/kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "dsp/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::robust::dsp::HWY_NAMESPACE {
+namespace {
+
+/// The four real products of a complex one, summed apart so that none waits for another.
+struct product_sum {
+    cvec by_re;
+    cvec by_im;
+
+    HWY_INLINE void add_product(const cvec& weight, const cvec& x)
+    {
+        by_re = { hn::MulAdd(weight.re, x.re, by_re.re),
+                  hn::MulAdd(weight.im, x.re, by_re.im) };
+        by_im = { hn::MulAdd(weight.re, x.im, by_im.re),
+                  hn::MulAdd(weight.im, x.im, by_im.im) };
+    }
+
+    template <bool conjugate>
+    HWY_INLINE cvec total() const
+    {
+        const cvec turned{ hn::Neg(by_im.im), by_im.re };
+        return conjugate ? sub(by_re, turned) : add(by_re, turned);
+    }
+};
+
+HWY_INLINE product_sum no_products() { return { complex_zero(), complex_zero() }; }
+
+HWY_INLINE void add_to(const cvec& value, planar out, float keep)
+{
+    store(keep == 0 ? value : add(value, mul(load(out), splat(keep))), out);
+}
+
+template <bool conjugate>
+HWY_INLINE void sum_rows(const row_sum& terms, planar out, float keep)
+{
+    const auto [weights, rows, count, width] = terms;
+    index column = 0;
+    for (; column + lanes < width; column += 2 * lanes) {
+        product_sum left = no_products();
+        product_sum right = no_products();
+        for (index i = 0; i < count; ++i) {
+            const cvec weight = splat(weights.first[i * weights.step]);
+            const const_planar row = rows.first + (i * rows.step + column);
+            left.add_product(weight, load(row));
+            right.add_product(weight, load(row + lanes));
+        }
+        add_to(left.total<conjugate>(), out + column, keep);
+        add_to(right.total<conjugate>(), out + (column + lanes), keep);
+    }
+    if (column < width) {
+        product_sum even = no_products();
+        product_sum odd = no_products();
+        const const_planar top = rows.first + column;
+        index i = 0;
+        for (; i + 1 < count; i += 2) {
+            even.add_product(splat(weights.first[i * weights.step]),
+                             load(top + i * rows.step));
+            odd.add_product(splat(weights.first[(i + 1) * weights.step]),
+                            load(top + (i + 1) * rows.step));
+        }
+        if (i < count) {
+            even.add_product(splat(weights.first[i * weights.step]),
+                             load(top + i * rows.step));
+        }
+        add_to(add(even.total<conjugate>(), odd.total<conjugate>()), out + column, keep);
+    }
+}
+
+} // namespace
+
+void sum_plain_rows(const row_sum& terms, planar out, float keep)
+{
+    sum_rows<false>(terms, out, keep);
+}
+
+void sum_conjugate_rows(const row_sum& terms, planar out, float keep)
+{
+    sum_rows<true>(terms, out, keep);
+}
+
+complex inner_product(const_planar a, const_planar b, index count)
+{
+    cvec total = complex_zero();
+    for (index i = 0; i < count; i += lanes) {
+        total = add(total, keep(first(count - i), mul(conj(load(a + i)), load(b + i))));
+    }
+    return sum(total);
+}
+
+void blend_vectors(float a, const_planar x, float b, planar y, index count)
+{
+    for (index i = 0; i < count; i += lanes) {
+        const cvec mixed = add(mul(load(x + i), splat(a)), mul(load(y + i), splat(b)));
+        store(keep(first(count - i), mixed), y + i);
+    }
+}
+
+void scale_vector(float a, const_planar x, planar out, index count)
+{
+    for (index i = 0; i < count; i += lanes) {
+        store(keep(first(count - i), mul(load(x + i), splat(a))), out + i);
+    }
+}
+
+void interleave_vector(float a, const_planar x, complex* out, index count)
+{
+    for (index i = 0; i < count; i += lanes) {
+        store_interleaved(mul(load(x + i), splat(a)), out + i);
+    }
+}
+
+/// The smallest value that has more than `rank` values at or below it.
+float select_by_rank(const float* values, index count, index rank)
+{
+    constexpr hn::RebindToSigned<float_tag> integers;
+    const vec none = splat(std::numeric_limits<float>::max());
+    const auto one = hn::Set(integers, 1);
+    const auto needed = hn::Set(integers, static_cast<std::int32_t>(rank));
+    vec smallest = none;
+    for (index i = 0; i < count; i += 2 * lanes) {
+        const vec left = hn::IfThenElse(first(count - i), load(values + i), none);
+        const vec right =
+            hn::IfThenElse(first(count - i - lanes), load(values + i + lanes), none);
+        auto below_left = hn::Zero(integers);
+        auto below_right = hn::Zero(integers);
+        for (index other = 0; other < count; ++other) {
+            const vec value = splat(values[other]);
+            below_left = hn::IfThenElse(
+                hn::RebindMask(integers, value <= left), below_left + one, below_left);
+            below_right = hn::IfThenElse(
+                hn::RebindMask(integers, value <= right), below_right + one, below_right);
+        }
+        smallest = hn::Min(
+            smallest,
+            hn::Min(
+                hn::IfThenElse(hn::RebindMask(floats, below_left > needed), left, none),
+                hn::IfThenElse(
+                    hn::RebindMask(floats, below_right > needed), right, none)));
+    }
+    return hn::GetLane(hn::MinOfLanes(floats, smallest));
+}
+
+} // namespace gr::robust::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::robust::dsp {
+
+HWY_EXPORT(sum_plain_rows);
+HWY_EXPORT(sum_conjugate_rows);
+HWY_EXPORT(inner_product);
+HWY_EXPORT(blend_vectors);
+HWY_EXPORT(scale_vector);
+HWY_EXPORT(interleave_vector);
+HWY_EXPORT(select_by_rank);
+
+void combine(const row_sum& terms, planar out, float keep)
+{
+    HWY_DYNAMIC_DISPATCH(sum_plain_rows)(terms, out, keep);
+}
+
+void combine_conjugates(const row_sum& terms, planar out, float keep)
+{
+    HWY_DYNAMIC_DISPATCH(sum_conjugate_rows)(terms, out, keep);
+}
+
+complex inner(const_planar a, const_planar b, index count)
+{
+    return HWY_DYNAMIC_DISPATCH(inner_product)(a, b, count);
+}
+
+void blend(float a, const_planar x, float b, planar y, index count)
+{
+    HWY_DYNAMIC_DISPATCH(blend_vectors)(a, x, b, y, count);
+}
+
+void scale(float a, const_planar x, planar out, index count)
+{
+    HWY_DYNAMIC_DISPATCH(scale_vector)(a, x, out, count);
+}
+
+void interleave(float a, const_planar x, complex* out, index count)
+{
+    HWY_DYNAMIC_DISPATCH(interleave_vector)(a, x, out, count);
+}
+
+float order_statistic(const float* values, index count, index rank)
+{
+    return HWY_DYNAMIC_DISPATCH(select_by_rank)(values, count, rank);
+}
+
+} // namespace gr::robust::dsp
+#endif

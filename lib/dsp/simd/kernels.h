@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/simd/planar.h"
+
+// Linear algebra on short planar vectors. Outputs are written in whole vectors.
+
+namespace gr::robust::dsp {
+
+/// Items or rows that lie `step` apart.
+struct strided {
+    const_planar first;
+    index step = 1;
+};
+
+/// A weighted sum of rows. Filters, correlations and matrix products are all of this
+/// form.
+struct row_sum {
+    strided weights;
+    strided rows;
+    index count; ///< of rows
+    index width; ///< of each row
+};
+
+/// out = keep out + sum over i of weights[i] rows[i]
+void combine(const row_sum& terms, planar out, float keep = 0);
+
+/// out = keep out + sum over i of weights[i] conj(rows[i])
+void combine_conjugates(const row_sum& terms, planar out, float keep = 0);
+
+/// The sum of conj(a) b.
+complex inner(const_planar a, const_planar b, index count);
+
+/// y = a x + b y, then zeros to the end of the vector.
+void blend(float a, const_planar x, float b, planar y, index count);
+
+/// out = a x, then zeros to the end of the vector.
+void scale(float a, const_planar x, planar out, index count);
+
+/// out = a x
+void interleave(float a, const_planar x, complex* out, index count);
+
+/// The value that would stand at `rank`, from 0, after sorting. Time grows as count^2,
+/// but with no branch it is the quickest way for up to a few hundred values.
+float order_statistic(const float* values, index count, index rank);
+
+} // namespace gr::robust::dsp

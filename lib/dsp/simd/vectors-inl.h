@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Real and complex vectors for the kernels. Highway includes this once for each target.
+#if defined(ROBUST_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ROBUST_VECTORS_INL_H
+#undef ROBUST_VECTORS_INL_H
+#else
+#define ROBUST_VECTORS_INL_H
+#endif
+
+#include "dsp/simd/planar.h"
+
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::robust::dsp::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using float_tag = hn::CappedTag<float, max_lanes>;
+using vec = hn::Vec<float_tag>;
+using mask = hn::Mask<float_tag>;
+constexpr float_tag floats;
+constexpr index lanes = hn::MaxLanes(floats);
+
+HWY_INLINE vec zero() { return hn::Zero(floats); }
+HWY_INLINE vec splat(float value) { return hn::Set(floats, value); }
+HWY_INLINE vec load(const float* from) { return hn::LoadU(floats, from); }
+HWY_INLINE void store(vec value, float* to) { hn::StoreU(value, floats, to); }
+HWY_INLINE float sum(vec value) { return hn::GetLane(hn::SumOfLanes(floats, value)); }
+HWY_INLINE vec iota() { return hn::Iota(floats, 0); }
+
+/// The lanes that hold one of the `count` items still to come.
+HWY_INLINE mask first(index count)
+{
+    return hn::FirstN(floats,
+                      static_cast<std::size_t>(std::clamp<index>(count, 0, lanes)));
+}
+
+// Highway's Exp and Log give wrong answers, silently, outside their domains.
+HWY_INLINE vec safe_exp(vec x)
+{
+    return hn::Exp(floats, hn::Clamp(x, splat(-80.0f), splat(83.0f)));
+}
+HWY_INLINE vec safe_log(vec x)
+{
+    return hn::Log(floats, hn::Clamp(x, splat(1e-37f), splat(1e38f)));
+}
+
+struct cvec {
+    vec re;
+    vec im;
+};
+
+HWY_INLINE cvec complex_zero() { return { zero(), zero() }; }
+HWY_INLINE cvec splat(complex value)
+{
+    return { splat(value.real()), splat(value.imag()) };
+}
+HWY_INLINE cvec load(const_planar from) { return { load(from.re), load(from.im) }; }
+HWY_INLINE void store(const cvec& value, planar to)
+{
+    store(value.re, to.re);
+    store(value.im, to.im);
+}
+HWY_INLINE complex sum(const cvec& value) { return { sum(value.re), sum(value.im) }; }
+
+HWY_INLINE cvec add(const cvec& a, const cvec& b) { return { a.re + b.re, a.im + b.im }; }
+HWY_INLINE cvec sub(const cvec& a, const cvec& b) { return { a.re - b.re, a.im - b.im }; }
+HWY_INLINE cvec mul(const cvec& a, vec b) { return { a.re * b, a.im * b }; }
+HWY_INLINE cvec conj(const cvec& a) { return { a.re, hn::Neg(a.im) }; }
+HWY_INLINE vec power(const cvec& a) { return hn::MulAdd(a.re, a.re, a.im * a.im); }
+
+/// a b + c
+HWY_INLINE cvec mul_add(const cvec& a, const cvec& b, const cvec& c)
+{
+    return { hn::NegMulAdd(a.im, b.im, hn::MulAdd(a.re, b.re, c.re)),
+             hn::MulAdd(a.im, b.re, hn::MulAdd(a.re, b.im, c.im)) };
+}
+HWY_INLINE cvec mul(const cvec& a, const cvec& b)
+{
+    return { hn::NegMulAdd(a.im, b.im, a.re * b.re),
+             hn::MulAdd(a.im, b.re, a.re * b.im) };
+}
+
+HWY_INLINE cvec keep(mask which, const cvec& a)
+{
+    return { hn::IfThenElseZero(which, a.re), hn::IfThenElseZero(which, a.im) };
+}
+HWY_INLINE cvec select(mask which, const cvec& yes, const cvec& no)
+{
+    return { hn::IfThenElse(which, yes.re, no.re), hn::IfThenElse(which, yes.im, no.im) };
+}
+
+/// exp(j 2 pi turns)
+HWY_INLINE cvec phasor(vec turns)
+{
+    const vec angle = (turns - hn::Round(turns)) * splat(two_pi);
+    return { hn::Cos(floats, angle), hn::Sin(floats, angle) };
+}
+
+HWY_INLINE cvec load_interleaved(const complex* from)
+{
+    cvec value;
+    hn::LoadInterleaved2(
+        floats, reinterpret_cast<const float*>(from), value.re, value.im);
+    return value;
+}
+HWY_INLINE void store_interleaved(const cvec& value, complex* to)
+{
+    hn::StoreInterleaved2(value.re, value.im, floats, reinterpret_cast<float*>(to));
+}
+
+} // namespace gr::robust::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

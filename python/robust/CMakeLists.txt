@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+# The package is staged here, so that it runs from the build tree. GNU Radio extends its
+# own package path, so there is no gnuradio/__init__.py.
+set(staged ${PROJECT_BINARY_DIR}/python/gnuradio/robust)
+set(installed ${GR_PYTHON_DIR}/gnuradio/robust)
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cc)
+pybind11_add_module(_robust NO_EXTRAS ${sources})
+target_include_directories(_robust PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(_robust PRIVATE gnuradio-robust Eigen3::Eigen Boost::boost)
+
+# conda-forge blanks pybind11's ABI tags. Ours must match, or gr::block is unknown to us.
+file(STRINGS ${Gnuradio_DIR}/GrPybind.cmake blanked_abi REGEX PYBIND11_BUILD_ABI)
+if(blanked_abi)
+    target_compile_definitions(_robust PRIVATE PYBIND11_COMPILER_TYPE=""
+                                               PYBIND11_BUILD_ABI="")
+endif()
+
+cmake_path(ABSOLUTE_PATH installed BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
+           OUTPUT_VARIABLE package_dir)
+file(RELATIVE_PATH library_dir ${package_dir} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(
+    _robust
+    PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${staged}
+               INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${library_dir}")
+install(TARGETS _robust DESTINATION ${installed})
+
+file(GLOB_RECURSE modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+     *.py *.pyi py.typed)
+foreach(module ${modules})
+    get_filename_component(folder ${module} DIRECTORY)
+    file(MAKE_DIRECTORY ${staged}/${folder})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${staged}/${module}
+         COPY_ON_ERROR SYMBOLIC)
+    install(FILES ${module} DESTINATION ${installed}/${folder})
+endforeach()

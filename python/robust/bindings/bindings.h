@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <complex>
+
+namespace gr::robust::bindings {
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+
+/// For methods that wait for a running block's lock.
+using without_gil = py::call_guard<py::gil_scoped_release>;
+
+template <typename T>
+using array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+/// A status struct as a dictionary, with the keys of the block's status message.
+template <typename Status>
+py::dict to_dict(const Status& status)
+{
+    py::dict dict;
+    status.for_each([&](const char* name, const auto& value) { dict[name] = value; });
+    return dict;
+}
+
+void bind_noise(py::module_& module);
+void bind_equalizers(py::module_& module);
+void bind_equalize(py::module_& module);
+
+} // namespace gr::robust::bindings

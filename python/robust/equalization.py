@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The equalizers as an array function."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _robust
+from ._arrays import Samples, as_points, as_samples, as_starts
+
+
+@dataclass(frozen=True)
+class Equalization:
+    """What `equalize` returns."""
+
+    symbols: Samples
+    """One item a symbol, at the constellation's scale."""
+    training_starts: NDArray[np.int64]
+    """Where each training sequence begins in `symbols`."""
+    taps: Samples
+    """At the end: forward taps, newest sample first, then feedback taps, newest first."""
+    decision_delay: int
+    """The delay that belongs to `taps`, in samples."""
+    status: dict[str, Any]
+    """At the end, with the keys of the blocks' status message."""
+
+
+def equalize(
+    samples: ArrayLike,
+    constellation: Any,
+    training_sequence: ArrayLike = (),
+    training_starts: ArrayLike | None = None,
+    *,
+    algorithm: str = "mccc",
+    num_taps: int = 15,
+    sps: int = 1,
+    num_feedback_taps: int = 0,
+    adapt_after_training: bool = True,
+    track_carrier: bool = True,
+    clip_impulses: bool = True,
+    decision_delay: int = -1,
+    kernel_width: float = 0.0,
+    step_size: float = 0.0,
+    forgetting_factor: float = 0.0,
+    taps: ArrayLike | None = None,
+) -> Equalization:
+    """Equalize an array, with the same result as the block `<algorithm>_equalizer`.
+
+    `constellation` is a GNU Radio constellation or its points. `training_starts` stand for
+    the block's training tags: the samples at which the first training symbol arrives on its
+    strongest path. By default there is one, at sample 0. `taps` are taps to start from.
+    The other keywords are the block's.
+    """
+    received = as_samples("samples", samples)
+    training = as_samples("training_sequence", training_sequence)
+    if training_starts is None:
+        training_starts = [0] if training.size and received.size else []
+    starts = as_starts(training_starts, received.size)
+    if starts and not training.size:
+        raise ValueError("training_starts need a training_sequence")
+    if training.size and received.size and not starts and taps is None:
+        raise ValueError("training_starts is empty, so the training_sequence would never be used")
+    return Equalization(
+        *_robust.equalize(
+            received,
+            starts,
+            algorithm,
+            num_taps,
+            num_feedback_taps,
+            sps,
+            as_points(constellation),
+            training,
+            adapt_after_training,
+            track_carrier,
+            clip_impulses,
+            decision_delay,
+            kernel_width,
+            step_size,
+            forgetting_factor,
+            None if taps is None else as_samples("taps", taps),
+        )
+    )

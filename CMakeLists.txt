@@ -22,7 +22,11 @@ option(ROBUST_WERROR "Treat compiler warnings as errors" OFF)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${ROBUST_WERROR}>:-Werror>)
     # Complex products and square roots inline only without C's NaN and errno rules.
-    add_compile_options(-fno-math-errno $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+    add_compile_options(-fno-math-errno -fno-plt)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # GCC merges neighbouring scalars into loads that stall behind the stores before them.
+    add_compile_options(-fcx-limited-range -fno-tree-slp-vectorize)
 endif()
 
 file(WRITE ${PROJECT_BINARY_DIR}/python-executable ${PYTHON_EXECUTABLE}) # for ./run

@@ -78,7 +78,8 @@ void block_update::adapt_memory(const_planar direction, float energy, float symb
     if (past_energy > 1e-24f) {
         const float agreement = inner(d_past_gradient, direction, d_size).real() /
                                 (std::sqrt(energy) * std::sqrt(past_energy));
-        d_memory /= 1 + 0.15f * std::clamp(agreement, -1.0f, 1.0f) * symbols / 32;
+        d_memory /=
+            1 + 0.15f * std::clamp(agreement, -1.0f, 1.0f) * std::min(symbols / 32, 1.0f);
         d_memory = std::clamp(d_memory, d_min_memory, d_max_memory);
     }
     const float share = std::min(symbols / d_memory, 1.0f);

@@ -4,8 +4,6 @@
 #include "dsp/checks.h"
 #include "dsp/simd/kernels.h"
 
-#include <utility>
-
 namespace gr::robust::dsp {
 namespace {
 
@@ -25,16 +23,18 @@ equalizer::equalizer(const equalizer_design& design, const equalizer_options& op
     : d_algorithm(design.algorithm),
       d_slicer(design.points),
       d_filter(checked_shape(design)),
-      d_trial_filter(d_filter),
       d_training_length(static_cast<index>(in_range(
           "training_sequence length", design.training_sequence.size(), 0, 1000000))),
-      d_fit_symbols(std::clamp<index>(
-          d_training_length, block_symbols, std::clamp<index>(4 * num_taps(), 128, 768))),
+      d_fit_symbols(std::clamp(d_training_length,
+                               std::max<index>(3 * num_taps(), 64),
+                               std::max<index>(3 * num_taps(), 128))),
       d_training(d_training_length),
       d_history(design.num_feedback_taps),
-      d_stream(design.sps, design.num_taps - 1, d_fit_symbols + design.num_feedback_taps),
-      d_block(d_filter.shape, block_symbols),
-      d_trial_block(d_block),
+      d_stream(design.sps,
+               design.num_taps - 1,
+               std::max(d_fit_symbols + design.num_feedback_taps, block_length::longest)),
+      d_block(d_filter.shape, block_length::longest),
+      d_trial(d_filter.shape, block_length::longest),
       d_fit(d_filter.shape, d_fit_symbols, d_algorithm.cost),
       d_block_update(num_taps(), d_algorithm.preconditioned),
       d_textbook_update(d_filter.shape, d_algorithm.preconditioned),
@@ -69,6 +69,7 @@ void equalizer::set_options(const equalizer_options& options)
     if (options.textbook() != d_options.textbook()) {
         d_block_update.restart();
         d_textbook_update.restart();
+        d_length.restart();
         d_gain_is_stale = true;
     }
     if (!options.track_carrier) {
@@ -90,10 +91,10 @@ void equalizer::reset()
     d_textbook_update.restart();
     d_monitor.restart(1);
     d_clipping = {};
+    d_length.restart();
     d_waiting = true;
     d_training_left = 0;
     d_locked_frequency = 0;
-    d_trained_error = 1;
 }
 
 void equalizer::get_taps(complex* taps) const
@@ -130,6 +131,7 @@ receiver_status equalizer::status() const
     now.evm_db = 10 * std::log10(d_monitor.mean_square_error());
     now.carrier_offset = d_filter.carrier.frequency;
     now.memory = d_options.textbook() ? 0 : d_block_update.memory();
+    now.dropouts = d_guard.dropouts();
     now.bad_samples = d_stream.bad_samples();
     return now;
 }
@@ -147,24 +149,24 @@ symbol_span equalizer::next()
             return {};
         }
     }
-    const index count = next_count();
-    if (count == 0) {
+    symbol_run run = next_run();
+    if (run.count == 0) {
         return {};
     }
-    std::optional<const_planar> known;
-    if (d_training_left > 0) {
-        known = d_training + (d_training_length - d_training_left);
-    }
-    const symbol_run run = make_run(d_stream.now(), count, known);
-
     prepare(run);
     d_block.evaluate(run, d_filter, d_slicer);
+    if (run.count > block_length::shortest && d_guard.suspects(d_block, d_monitor)) {
+        d_length.restart();
+        run = next_run();
+        d_block.evaluate(run, d_filter, d_slicer);
+    }
     if (!(d_block.error_energy() < 1e30f)) {
         start_over(run);
     } else if (!d_waiting) {
         adapt(run, screen(run));
     }
 
+    const index count = run.count;
     interleave(d_slicer.scale(), d_block.outputs(), d_symbols.data(), count);
     copy(d_block.history(), d_filter.shape.feedback_taps, d_history);
     d_filter.carrier.advance(static_cast<float>(count));
@@ -173,16 +175,24 @@ symbol_span equalizer::next()
     return d_stream.advance(count);
 }
 
-/// Blocks stop at marks and at the end of a training sequence. The last two before such a
-/// stop share what is left, because a very short block has poor statistics.
-index equalizer::next_count()
+/// Blocks stop at marks and at the end of a training sequence.
+symbol_run equalizer::next_run()
 {
-    const index present = d_stream.available(d_stream.now(), block_symbols);
-    index room = d_stream.before_mark(2 * block_symbols);
+    const index length = d_length.symbols();
+    const index present = d_stream.available(d_stream.now(), length);
+    if (present == 0) {
+        return {};
+    }
+    // A shorter block than this has poor statistics, so the one before it leaves as many.
+    constexpr index fewest = 16;
+    index room = d_stream.before_mark(length + fewest);
+    std::optional<const_planar> known;
     if (d_training_left > 0) {
         room = std::min(room, d_training_left);
+        known = d_training + (d_training_length - d_training_left);
     }
-    return std::min(present, room <= block_symbols ? room : (room + 1) / 2);
+    return make_run(
+        d_stream.now(), std::min(present, room <= length ? room : room - fewest), known);
 }
 
 symbol_run
@@ -204,92 +214,62 @@ void equalizer::prepare(const symbol_run& run)
     }
     const float unit_gain = 1 / std::sqrt(run.level);
     if (d_waiting || d_gain_is_stale) {
-        d_trial_filter = d_filter;
-        d_trial_filter.gain = unit_gain;
-        d_trial_block.load(run, d_trial_filter);
-        if (d_trial_block.input().power < 0.25f) {
+        d_trial.candidate = d_filter;
+        d_trial.candidate.gain = unit_gain;
+        d_trial.block.load(run, d_trial.candidate);
+        if (d_trial.block.input().power < 0.25f) {
             return; // The signal has not begun yet.
         }
-        d_filter.move_gain(unit_gain / std::sqrt(d_trial_block.input().power));
+        d_filter.move_gain(unit_gain / std::sqrt(d_trial.block.input().power));
         if (d_waiting) {
             d_filter.set_transparent();
         }
         d_waiting = awaits_training();
         d_gain_is_stale = false;
-        d_usual_power = 1;
+        d_guard.restart();
     }
     if (d_options.textbook()) {
         // A textbook step size refers to the input as it is.
         d_filter.move_gain(1 / d_slicer.scale());
-    } else if (d_usual_power < 0.7f || d_usual_power > 1.4f) {
-        d_filter.move_gain(d_filter.gain / std::sqrt(std::exchange(d_usual_power, 1.0f)));
+    } else {
+        d_guard.keep_unit_power(d_filter);
     }
     if (d_filter.gain > 1e6f * unit_gain) {
         d_filter.move_gain(1e6f * unit_gain);
     }
 }
 
-/// Keeps the taps from learning silence, tones and gain steps.
 equalizer::verdict equalizer::screen(const symbol_run& run)
 {
-    const float power = d_block.input().power;
-    if (power < 1e-30f || d_options.textbook()) {
-        return power < 1e-30f ? verdict::unusable : verdict::usable;
+    if (d_options.textbook()) {
+        return d_block.is_silent() ? verdict::unusable : verdict::usable;
     }
-    const float error = d_block.median_error();
-    const bool level_stepped = power > 2 * d_usual_power || power < d_usual_power / 2;
-    if (level_stepped || d_monitor.jumped(error)) {
-        d_trial_filter = d_filter;
-        d_trial_filter.gain *= std::sqrt(d_usual_power) / std::sqrt(power);
-        if (run.count >= block_symbols / 2 && d_monitor.acceptable(regain(run))) {
-            std::swap(d_filter, d_trial_filter);
-            std::swap(d_block, d_trial_block);
-        } else if (level_stepped) {
-            // A level that stays becomes the usual one, at 1 dB in 400 symbols.
-            d_usual_power *= power > d_usual_power ? 1.02f : 1 / 1.02f;
-            return verdict::unusable;
-        }
-    }
-    d_usual_power +=
-        (std::min(d_block.input().power, 2 * d_usual_power) - d_usual_power) / 8;
-    return !run.known && d_block.is_tone() ? verdict::tone : verdict::usable;
-}
-
-/// Fits the trial filter's gain and phase to a run, and returns its median error.
-float equalizer::regain(const symbol_run& run)
-{
-    d_trial_block.evaluate(run, d_trial_filter, d_slicer);
-    for (int round = 0; round < 3; ++round) {
-        const complex factor =
-            1.0f +
-            d_trial_block.weigh({ criterion::correntropy, d_trial_block.median_error() })
-                .gain_error();
-        if (!(power_of(factor) > 1e-4f && power_of(factor) < 1e4f)) {
-            break;
-        }
-        d_trial_filter.turn(d_options.track_carrier ? factor : std::abs(factor));
-        d_trial_block.evaluate(run, d_trial_filter, d_slicer);
-    }
-    return d_trial_block.median_error();
+    return d_guard.screen(run,
+                          { d_filter,
+                            d_block,
+                            d_trial,
+                            d_monitor,
+                            d_slicer,
+                            d_options.track_carrier,
+                            d_block_update.memory() < 256 });
 }
 
 void equalizer::try_looser_clipping(symbol_run run)
 {
     run.limit *= clip_control::trial_ratio;
-    d_trial_block.evaluate(run, d_filter, d_slicer);
-    d_clipping.learn(d_block.error_energy(), d_trial_block.error_energy());
+    d_trial.block.evaluate(run, d_filter, d_slicer);
+    d_clipping.learn(d_block.error_energy(), d_trial.block.error_energy());
 }
 
 void equalizer::adapt(const symbol_run& run, verdict quality)
 {
     const auto count = static_cast<float>(run.count);
+    const float error = d_block.median_error();
     const bool usable = quality == verdict::usable;
-    d_counts.dropouts += !usable && !d_in_dropout && d_monitor.locked() ? 1 : 0;
-    d_in_dropout = !usable;
-    // Constant data looks like a tone, and still shows where the carrier is.
-    if (!usable &&
-        !(quality == verdict::tone && d_monitor.acceptable(d_block.median_error()))) {
-        d_monitor.miss(d_block.error_energy() / count);
+    if (!usable) {
+        d_monitor.miss(d_block.error_energy(), count);
+    }
+    if (quality == verdict::unusable) {
         return;
     }
     if (usable && d_options.clip_impulses &&
@@ -297,53 +277,55 @@ void equalizer::adapt(const symbol_run& run, verdict quality)
         try_looser_clipping(run);
     }
 
-    const float error = d_block.median_error();
     const error_weight weight(
         d_algorithm.cost,
         run.count < 8 ? std::max(error, d_monitor.typical_error()) : error,
         static_cast<float>(d_options.kernel_width) / d_slicer.scale());
-    const bool learning = usable && (run.known || d_options.adapt_after_training);
-    if (learning && d_options.textbook()) {
-        const bool signs = d_algorithm.cost == criterion::absolute_error;
-        const double rate =
-            d_algorithm.preconditioned
-                ? d_options.forgetting_factor
-                : d_options.step_size * std::pow(d_slicer.scale(), signs ? 1 : 2);
-        if (!d_textbook_update.run(d_block,
-                                   run,
-                                   d_slicer,
-                                   signs ? error_weight::unit_sign() : weight,
-                                   rate,
-                                   d_filter.taps)) {
-            start_over(run);
-            return;
-        }
-    }
-    const weighted_sums sums = d_block.weigh(weight);
-    if (!d_options.textbook()) {
-        if (learning) {
-            d_block_update.step(d_block, sums, d_monitor.typical_error(), d_filter.taps);
-        } else if (usable) {
-            // Frozen taps keep their shape, and follow the level.
-            d_filter.gain *=
-                1 + std::clamp(sums.gain_error().real(), -0.5f, 0.5f) * count / 512;
-        }
-    }
-    if (d_options.track_carrier) {
-        d_filter.carrier.track(-sums.gain_error().imag(), count);
-    }
-
-    if (!usable) {
-        d_monitor.miss(d_block.error_energy() / count);
+    const bool learning = run.known || d_options.adapt_after_training;
+    if (d_options.textbook() && learning && !run_textbook(run, weight)) {
+        start_over(run);
         return;
     }
-    d_monitor.observe(d_block.median_error(), d_block.error_energy() / count);
+    const weighted_sums sums = d_block.weigh(weight);
+    const complex gain_error = sums.gain_error();
+    if (d_options.track_carrier) {
+        d_filter.carrier.track(-gain_error.imag(), count);
+    }
+    if (!usable) {
+        return;
+    }
+    if (!d_options.textbook()) {
+        if (learning && (run.known || d_monitor.trusts_decisions())) {
+            d_block_update.step(d_block, sums, d_monitor.typical_error(), d_filter.taps);
+        } else {
+            // Frozen taps keep their shape, and follow the level.
+            d_filter.gain *= 1 + std::clamp(gain_error.real(), -0.5f, 0.5f) * count / 512;
+        }
+        d_length.observe(run.count,
+                         d_options.track_carrier ? gain_error.imag() : 0,
+                         d_monitor.typical_error(),
+                         d_block_update.memory());
+    }
+    d_monitor.observe(
+        d_block.median_error(), d_block.error_energy(), count, run.known.has_value());
     if (d_monitor.locked()) {
         d_locked_frequency = d_filter.carrier.frequency;
     }
-    if (run.known) {
-        d_trained_error = d_block.median_error();
-    }
+}
+
+bool equalizer::run_textbook(const symbol_run& run, const error_weight& weight)
+{
+    // A step size refers to the constellation's own scale, and the engine works at unit
+    // power.
+    const bool signs = d_algorithm.cost == criterion::absolute_error;
+    const double step = d_options.step_size * std::pow(d_slicer.scale(), signs ? 1 : 2);
+    return d_textbook_update.run(d_block,
+                                 run,
+                                 d_slicer,
+                                 signs ? error_weight::unit_sign() : weight,
+                                 d_algorithm.preconditioned ? d_options.forgetting_factor
+                                                            : step,
+                                 d_filter.taps);
 }
 
 /// The taps have run away: a textbook step was too long, or set_taps() was given

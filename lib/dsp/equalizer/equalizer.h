@@ -2,9 +2,11 @@
 #pragma once
 
 #include "dsp/equalizer/block_update.h"
+#include "dsp/equalizer/dropout_guard.h"
 #include "dsp/equalizer/settings.h"
 #include "dsp/equalizer/textbook_update.h"
 #include "dsp/equalizer/training_fit.h"
+#include "dsp/receiver/block_length.h"
 #include "dsp/receiver/clip_control.h"
 #include "dsp/receiver/lock_monitor.h"
 #include "dsp/receiver/symbol_stream.h"
@@ -23,8 +25,6 @@ namespace gr::robust::dsp {
 class ROBUST_API equalizer
 {
 public:
-    static constexpr index block_symbols = 32;
-
     equalizer(const equalizer_design& design, const equalizer_options& options);
 
     symbol_stream& input() { return d_stream; }
@@ -43,10 +43,7 @@ public:
     index sps() const { return d_filter.shape.sps; }
     index decision_delay() const { return d_filter.delay; }
     /// In input samples, at worst.
-    index latency() const
-    {
-        return d_stream.latency(d_fit_symbols + d_filter.shape.feedback_taps);
-    }
+    index latency() const { return d_stream.latency(); }
     bool awaits_training() const { return d_waiting && d_training_length > 0; }
     receiver_status status() const;
 
@@ -61,50 +58,50 @@ public:
     void reset();
 
 private:
-    enum class verdict { usable, tone, unusable };
+    using verdict = dropout_guard::verdict;
 
     symbol_run
     make_run(position start, index count, std::optional<const_planar> known) const;
-    index next_count();
+    symbol_run next_run();
     void prepare(const symbol_run& run);
     verdict screen(const symbol_run& run);
-    float regain(const symbol_run& run);
     void try_looser_clipping(symbol_run run);
     void adapt(const symbol_run& run, verdict quality);
+    bool run_textbook(const symbol_run& run, const error_weight& weight);
     void start_over(const symbol_run& run);
 
     bool answer_mark(position start);
     bool confirm_training(const symbol_run& opening, symbol_run whole);
+    void
+    adopt_fit(index skipped, index symbols_ahead, const symbol_run& fitted, float error);
     void restart_textbook(const symbol_run& opening);
 
     equalizer_options d_options;
     algorithm d_algorithm;
     slicer d_slicer;
     filter d_filter;
-    filter d_trial_filter;
     index d_training_length;
     index d_fit_symbols;
     planar_buffer d_training;
     planar_buffer d_history;
     symbol_stream d_stream;
     segment d_block;
-    segment d_trial_block;
+    trial d_trial;
     training_fit d_fit;
     block_update d_block_update;
     textbook_update d_textbook_update;
     lock_monitor d_monitor;
+    dropout_guard d_guard;
     clip_control d_clipping;
+    block_length d_length;
 
     bool d_waiting = true;       // for a first training or, without one, for any signal
     bool d_gain_is_stale = true; // must be set from the next input
-    bool d_in_dropout = false;
     index d_training_left = 0;
-    float d_usual_power = 1; // of the conditioned input
     float d_locked_frequency = 0;
-    float d_trained_error = 1; // at the end of the last training
     receiver_status d_counts;
-    std::array<complex, block_symbols> d_symbols{};
-    std::array<complex, block_symbols> d_errors{};
+    std::array<complex, block_length::longest> d_symbols{};
+    std::array<complex, block_length::longest> d_errors{};
 };
 
 } // namespace gr::robust::dsp

@@ -28,7 +28,7 @@ bool equalizer::answer_mark(position start)
     }
     const index symbols = std::min(present, d_training_length);
     const symbol_run opening =
-        make_run(start, std::min(symbols, block_symbols), d_training);
+        make_run(start, std::min(symbols, block_length::shortest), d_training);
     const float shift =
         static_cast<float>(start - d_stream.now()) / static_cast<float>(sps());
     d_filter.carrier.advance(shift);
@@ -38,7 +38,7 @@ bool equalizer::answer_mark(position start)
     if (d_options.textbook()) {
         restart_textbook(opening);
     } else if (symbols >= min_fit_symbols) {
-        genuine = confirm_training(opening, make_run(start, symbols, d_training));
+        genuine = confirm_training(opening, make_run(start, present, d_training));
     }
     // A doubtful mark may not disturb a working link. Any other has nothing to lose.
     const bool accepted = genuine || !d_monitor.locked();
@@ -64,25 +64,26 @@ bool equalizer::confirm_training(const symbol_run& opening, symbol_run whole)
     if (!d_monitor.locked()) {
         d_filter.carrier.frequency = d_locked_frequency;
     }
-    d_trial_block.evaluate(opening, d_filter, d_slicer);
+    d_trial.block.evaluate(opening, d_filter, d_slicer);
     if (d_options.adapt_after_training &&
-        !d_monitor.doubts(d_trial_block.median_error())) {
+        !d_monitor.doubts(d_trial.block.median_error())) {
         return true;
     }
     constexpr float never = 1e30f;
     const float running_error =
-        d_waiting ? never : training_fit::robust_error(d_trial_block);
+        d_waiting ? never : training_fit::robust_error(d_trial.block);
 
     float regained_error = never;
-    if (const float power = d_trial_block.input().power; !d_waiting && power > 1e-30f) {
-        d_trial_filter = d_filter;
-        d_trial_filter.gain *= std::sqrt(d_usual_power) / std::sqrt(power);
-        regain(opening);
-        regained_error = training_fit::robust_error(d_trial_block);
+    if (!d_waiting && !d_trial.block.is_silent()) {
+        const float gain = d_guard.restoring_gain(d_trial.block.input().power);
+        d_trial.refit_gain(opening, d_filter, gain, d_options.track_carrier, d_slicer);
+        regained_error = training_fit::robust_error(d_trial.block);
     }
     const bool regained = regained_error < 0.7f * running_error;
     const float kept_error = regained ? regained_error : running_error;
 
+    const index symbols_ahead = whole.count;
+    whole.count = std::min(whole.count, d_training_length);
     // The first symbols only fill the feedback taps: what came before them is unknown.
     const index skipped = d_filter.shape.feedback_taps <= whole.count / 2
                               ? d_filter.shape.feedback_taps
@@ -110,26 +111,44 @@ bool equalizer::confirm_training(const symbol_run& opening, symbol_run whole)
         return false;
     }
     if (fitted_error < error_to_beat) {
-        d_filter = d_fit.result();
-        d_filter.carrier.advance(-static_cast<float>(skipped));
-        d_block_update.restart(d_fit.solver(), whole.count);
-        d_monitor.restart(fitted_error * median_to_mean);
-        d_usual_power = 1;
-        d_gain_is_stale = false;
-        ++d_counts.restarts;
+        adopt_fit(skipped, symbols_ahead, whole, fitted_error);
     } else if (regained) {
-        std::swap(d_filter, d_trial_filter);
+        std::swap(d_filter, d_trial.candidate);
         d_monitor.restart(regained_error * median_to_mean);
+        d_length.restart();
+    } else {
+        d_monitor.confirm(running_error * median_to_mean);
     }
     return genuine;
+}
+
+void equalizer::adopt_fit(index skipped,
+                          index symbols_ahead,
+                          const symbol_run& fitted,
+                          float error)
+{
+    // A short sequence leaves taps and frequency too rough for the block updates.
+    const index symbols = std::min(symbols_ahead - skipped, d_fit_symbols);
+    if (symbols > fitted.count) {
+        error = d_fit.extend(fitted, symbols, d_options.track_carrier, d_slicer);
+    }
+    d_filter = d_fit.result();
+    d_filter.carrier.advance(-static_cast<float>(skipped));
+    d_block_update.restart(d_fit.solver(), d_fit.symbols());
+    d_monitor.restart(error * median_to_mean);
+    d_guard.restart();
+    d_length.restart();
+    d_gain_is_stale = false;
+    ++d_counts.restarts;
 }
 
 /// The textbook recursions start from zero taps, and go back there if the channel is new.
 void equalizer::restart_textbook(const symbol_run& opening)
 {
-    d_trial_block.evaluate(opening, d_filter, d_slicer);
-    const float error = d_trial_block.median_error();
-    if (d_waiting || error > std::clamp(4 * d_trained_error, unexplained, 2.0f)) {
+    d_trial.block.evaluate(opening, d_filter, d_slicer);
+    const float error = d_trial.block.median_error();
+    if (d_waiting ||
+        error > std::clamp(4 * d_monitor.training_error(), unexplained, 2.0f)) {
         d_filter.taps.clear();
         d_filter.carrier = { 0, d_locked_frequency };
         d_textbook_update.restart();

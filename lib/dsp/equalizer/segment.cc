@@ -140,7 +140,9 @@ void segment::measure()
 {
     d_error_energy = HWY_DYNAMIC_DISPATCH(subtract_outputs)(
         decisions(), outputs(), d_count, d_errors, d_error_powers.data());
-    d_median_error = order_statistic(d_error_powers.data(), d_count, d_count / 2);
+    const index judged = std::min(d_count, judged_symbols);
+    d_median_error =
+        order_statistic(d_error_powers.data() + d_count - judged, judged, judged / 2);
 }
 
 weighted_sums segment::weigh(const error_weight& weight)
@@ -179,10 +181,10 @@ bool segment::is_tone() const
 {
     // Random BPSK passes this test about once in 10^4 runs of 16, and never in runs
     // of 32.
-    const index pairs = d_count - 1;
-    const float energy = inner(d_forward, d_forward, pairs).real();
-    return pairs >= 15 &&
-           power_of(inner(d_forward, d_forward + 1, pairs) / energy) > 0.8f;
+    const index pairs = std::min(d_count, judged_symbols) - 1;
+    const const_planar last = d_forward + (d_count - 1 - pairs);
+    const float energy = inner(last, last, pairs).real();
+    return pairs >= 15 && power_of(inner(last, last + 1, pairs) / energy) > 0.8f;
 }
 
 } // namespace gr::robust::dsp

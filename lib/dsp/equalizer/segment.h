@@ -64,6 +64,8 @@ public:
     /// True if the forward filter's output is one tone, which holds nothing to learn.
     bool is_tone() const;
 
+    bool is_silent() const { return d_input.power < 1e-30f; }
+
     index count() const { return d_count; }
     const conditioned_input& input() const { return d_input; }
     const_planar forward() const { return d_forward; }
@@ -75,12 +77,16 @@ public:
     const_planar weighted_errors() const { return d_weighted_errors; }
     const float* weights() const { return d_weights.data(); }
     const float* error_powers() const { return d_error_powers.data(); }
+    const_planar decided() const { return d_decisions + d_shape.feedback_taps; }
     /// The last decisions, as the next run's history.
     const_planar history() const { return d_decisions + d_count; }
     float error_energy() const { return d_error_energy; }
     float median_error() const { return d_median_error; }
 
 private:
+    /// The median and the tone test look at this many of the newest symbols.
+    static constexpr index judged_symbols = 32;
+
     void filter_forward(const_planar taps);
     planar decisions() { return d_decisions + d_shape.feedback_taps; }
 

@@ -14,6 +14,7 @@ training_fit::training_fit(const filter_shape& shape, index capacity, criterion 
       d_best(shape),
       d_solver(shape.size()),
       d_best_solver(shape.size()),
+      d_symbols(shape.feedback_taps + capacity),
       d_prior(shape.size()),
       d_ridge(shape.size()),
       d_gradient(shape.size()),
@@ -68,11 +69,53 @@ float training_fit::fit(const request& wanted, const slicer& points)
     return d_best_score.error;
 }
 
+float training_fit::extend(symbol_run run,
+                           index symbols,
+                           bool with_frequency,
+                           const slicer& points)
+{
+    const filter_shape& shape = d_best.shape;
+    copy(run.history, shape.feedback_taps, d_symbols);
+    copy(*run.known, run.count, d_symbols + shape.feedback_taps);
+    run.known = d_symbols + shape.feedback_taps;
+    while (run.count < symbols) {
+        // Half as many again: the frequency is not yet good enough to look further.
+        const index more =
+            std::min(std::max<index>(run.count / 2, 4), symbols - run.count);
+        d_trial = d_best;
+        d_trial.carrier.advance(static_cast<float>(run.count));
+        d_segment.evaluate({ run.samples + run.count * shape.sps,
+                             more,
+                             run.level,
+                             run.limit,
+                             d_symbols + run.count,
+                             std::nullopt },
+                           d_trial,
+                           points);
+        if (const float power = d_segment.input().power; power < 0.2f || power > 5) {
+            break; // The burst is over.
+        }
+        copy(d_segment.decided(), more, d_symbols + (shape.feedback_taps + run.count));
+        run.count += more;
+        d_trial.carrier = d_best.carrier;
+        set_prior();
+        const score extended =
+            iterate(run, points, 2, with_frequency, d_best_score.error);
+        if (extended.error >
+            std::max(4 * d_best_score.error, 0.05f * points.min_distance_squared())) {
+            break;
+        }
+        keep_trial(extended);
+    }
+    return d_best_score.error;
+}
+
 void training_fit::keep_trial(const score& achieved)
 {
     std::swap(d_best, d_trial);
     std::swap(d_best_solver, d_solver);
     d_best_score = achieved;
+    d_best_symbols = d_segment.count();
 }
 
 void training_fit::start_trial(const symbol_run& run, float frequency, index delay)
@@ -84,16 +127,22 @@ void training_fit::start_trial(const symbol_run& run, float frequency, index del
     d_segment.load(run, d_trial);
     d_trial.gain /= std::sqrt(std::max(d_segment.input().power, 1e-12f));
 
-    // A tap's likely power falls with its distance from the strongest path. Saying so
-    // lets a sequence that is shorter than the filter train it.
+    set_prior();
+}
+
+/// A tap's likely power falls with its distance from the strongest path. Saying so lets a
+/// sequence that is shorter than the filter train it.
+void training_fit::set_prior()
+{
     const filter_shape& shape = d_trial.shape;
     const auto sps = static_cast<float>(shape.sps);
     for (index i = 0; i < shape.size(); ++i) {
         const bool forward = i < shape.forward_taps;
         const float distance =
-            forward
-                ? static_cast<float>(std::abs(shape.forward_taps - 1 - delay - i)) / sps
-                : static_cast<float>(shape.size() - i);
+            forward ? static_cast<float>(
+                          std::abs(shape.forward_taps - 1 - d_trial.delay - i)) /
+                          sps
+                    : static_cast<float>(shape.size() - i);
         d_prior[i] = (1 / (1 + distance * distance)) / (forward ? sps : 1);
     }
 }
@@ -124,16 +173,17 @@ float training_fit::search_frequency(const symbol_run& run)
 training_fit::score training_fit::iterate(const symbol_run& run,
                                           const slicer& points,
                                           int rounds,
-                                          bool with_frequency)
+                                          bool with_frequency,
+                                          float error)
 {
     const auto symbols = static_cast<float>(run.count);
-    score now{ 0.1f, symbols };
+    score now{ error, symbols };
     d_segment.evaluate(run, d_trial, points);
     for (int round = 0; round < rounds; ++round) {
         d_segment.weigh({ d_cost, d_segment.median_error() });
         now.spare_symbols = std::max(symbols - solve_step(now.error), 0.5f);
-        if (with_frequency && round > 0) {
-            step_frequency();
+        if (with_frequency) {
+            step_frequency(now.error);
         }
         blend(1, d_step, 1, d_trial.taps, d_trial.shape.size());
         d_segment.evaluate(run, d_trial, points);
@@ -174,13 +224,14 @@ float training_fit::solve_step(float noise_power)
 }
 
 /// Extends the Newton step to the frequency f, with u = dy/df as one more regressor.
-void training_fit::step_frequency()
+void training_fit::step_frequency(float noise_power)
 {
     const index size = d_trial.shape.size();
     const float per_weight = 1 / std::max(d_solver.total_weight(), 1e-6f);
     const float middle = static_cast<float>(d_segment.count() - 1) / 2;
     float pull = 0;
-    float stiffness = 0;
+    // The step is damped as if f were already known to 0.002 cycles a symbol.
+    float stiffness = std::min(noise_power, 1.0f) * per_weight / (2 * 0.002f * 0.002f);
     for (index t = 0; t < d_segment.count(); ++t) {
         const complex u = complex(0, two_pi * (middle - static_cast<float>(t))) *
                           d_segment.forward()[t];

@@ -27,6 +27,12 @@ public:
     /// Returns the error to expect from result() on new symbols, as robust_error().
     float fit(const request& wanted, const slicer& points);
 
+    /// Refines the last fit on the symbols that follow it, as far as they can be decided,
+    /// and up to `symbols` in all. Returns the new error.
+    float
+    extend(symbol_run run, index symbols, bool with_frequency, const slicer& points);
+
+    index symbols() const { return d_best_symbols; }
     const filter& result() const { return d_best; }
     const least_squares& solver() const { return d_best_solver; }
 
@@ -39,12 +45,16 @@ private:
         float spare_symbols; ///< symbols less the parameters that the fit used up
     };
 
+    void set_prior();
     void start_trial(const symbol_run& run, float frequency, index delay);
     float search_frequency(const symbol_run& run);
-    score
-    iterate(const symbol_run& run, const slicer& points, int rounds, bool with_frequency);
+    score iterate(const symbol_run& run,
+                  const slicer& points,
+                  int rounds,
+                  bool with_frequency,
+                  float error = 0.1f);
     float solve_step(float noise_power);
-    void step_frequency();
+    void step_frequency(float noise_power);
     void keep_trial(const score& achieved);
 
     criterion d_cost;
@@ -54,6 +64,8 @@ private:
     least_squares d_solver;
     least_squares d_best_solver;
     score d_best_score{};
+    index d_best_symbols = 0;
+    planar_buffer d_symbols; // the history, the training symbols, then decisions
     float_buffer d_prior;
     float_buffer d_ridge;
     planar_buffer d_gradient;

@@ -22,13 +22,15 @@ struct carrier {
     }
 
     /// A second-order loop. `lead` is the mean angle, in radians, by which the output was
-    /// ahead of the decisions over the last few symbols (32 at most).
+    /// ahead of the decisions over the last block. Blocks under 32 symbols count in part.
     void track(float lead, float symbols)
     {
-        const float turns = std::clamp(lead, -1.0f, 1.0f) / two_pi * symbols / 32;
+        const float turns =
+            std::clamp(lead, -1.0f, 1.0f) / two_pi * std::min(symbols / 32, 1.0f);
         phase += 0.4f * turns;
-        frequency =
-            std::clamp(frequency + 0.04f / 32 * turns, -max_frequency, max_frequency);
+        frequency = std::clamp(frequency + 0.04f * turns / std::max(symbols, 32.0f),
+                               -max_frequency,
+                               max_frequency);
     }
 };
 

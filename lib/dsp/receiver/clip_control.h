@@ -33,7 +33,7 @@ public:
         const float step = std::clamp(saved / d_usual_change, -8.0f, 8.0f);
         d_ratio = std::clamp(d_ratio * (1 + 0.01f * step), 1.05f, 8.0f);
         d_trials = std::min(d_trials + 1, 128);
-        d_wait = d_trials / 16;
+        d_wait = d_trials / 8;
     }
 
 private:

@@ -6,15 +6,11 @@ namespace gr::robust::dsp {
 symbol_stream::symbol_stream(index sps, index reach, index longest_run)
     : d_sps(sps),
       d_reach(reach),
-      d_line(reach + sps, latency(longest_run) + sps),
+      d_latency((longest_run + 2 * level_meter::chunk_symbols) * sps + reach),
+      d_line(reach + sps, d_latency + sps),
       d_meter(sps),
       d_marks(d_line.capacity())
 {
-}
-
-index symbol_stream::latency(index run) const
-{
-    return (run + 2 * level_meter::chunk_symbols) * d_sps + d_reach;
 }
 
 void symbol_stream::restart()

@@ -71,11 +71,12 @@ public:
     symbol_span advance(index count);
 
     /// The most samples that must follow a run's first symbol before it is available.
-    index latency(index run) const;
+    index latency() const { return d_latency; }
 
 private:
     index d_sps;
     index d_reach;
+    index d_latency;
     delay_line d_line;
     level_meter d_meter;
     boost::circular_buffer<position> d_marks;

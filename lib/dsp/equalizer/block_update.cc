@@ -9,7 +9,7 @@ block_update::block_update(index size, bool preconditioned)
     : d_size(size),
       d_preconditioned(preconditioned),
       d_min_memory(std::max(48.0f, 2 * static_cast<float>(size)) *
-                   (preconditioned ? 1.0f : 2.0f)),
+                   (preconditioned ? 1.0f : 1.25f)),
       d_max_memory(std::max(2048.0f, 64 * static_cast<float>(size))),
       d_solver(preconditioned ? size : 1),
       d_loading(size),
@@ -31,10 +31,10 @@ void block_update::restart()
     d_past_direction.clear();
 }
 
-void block_update::restart(const least_squares& fitted, index symbols)
+void block_update::restart(const least_squares& fitted, index symbols, bool drifting)
 {
     restart();
-    d_memory = std::max(d_memory, static_cast<float>(symbols));
+    d_memory = drifting ? d_min_memory : std::max(d_memory, static_cast<float>(symbols));
     if (d_preconditioned) {
         d_solver = fitted;
     }
@@ -100,8 +100,9 @@ void block_update::sample_covariance(const segment& block, float typical_error)
         if (block.add_to(d_solver, d_next_sample, 1 - least_squares::batch / samples) &&
             ++d_batches >= 2 + d_size / 32) {
             d_batches = 0;
-            std::fill_n(
-                d_loading.data(), d_size, std::clamp(typical_error, 1e-4f, 3e-3f));
+            // A moving channel turns the weak directions faster than they can be measured.
+            const float loading = std::clamp(typical_error, 1e-4f, 3e-3f) + 0.1f * speed * speed;
+            std::fill_n(d_loading.data(), d_size, loading);
             d_solver.invert(d_loading.data());
         }
     }

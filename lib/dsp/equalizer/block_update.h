@@ -17,8 +17,8 @@ public:
     /// Starts again with nothing known.
     void restart();
 
-    /// Starts from a fit to so many symbols.
-    void restart(const least_squares& fitted, index symbols);
+    /// Starts from a fit to so many symbols, during which the channel may have drifted.
+    void restart(const least_squares& fitted, index symbols, bool drifting);
 
     /// `block` has been weighed. `typical_error` is the link's median |e|^2.
     void step(const segment& block,

@@ -239,6 +239,12 @@ void equalizer::prepare(const symbol_run& run)
     }
 }
 
+/// For how long the channel holds still. Frozen taps assume that it always does.
+float equalizer::coherent_symbols() const
+{
+    return d_options.adapt_after_training ? d_block_update.memory() : 1e9f;
+}
+
 equalizer::verdict equalizer::screen(const symbol_run& run)
 {
     if (d_options.textbook()) {
@@ -251,7 +257,7 @@ equalizer::verdict equalizer::screen(const symbol_run& run)
                             d_monitor,
                             d_slicer,
                             d_options.track_carrier,
-                            d_block_update.memory() < 256 });
+                            coherent_symbols() < 256 });
 }
 
 void equalizer::try_looser_clipping(symbol_run run)
@@ -304,7 +310,7 @@ void equalizer::adapt(const symbol_run& run, verdict quality)
         d_length.observe(run.count,
                          d_options.track_carrier ? gain_error.imag() : 0,
                          d_monitor.typical_error(),
-                         d_block_update.memory());
+                         coherent_symbols());
     }
     d_monitor.observe(
         d_block.median_error(), d_block.error_energy(), count, run.known.has_value());

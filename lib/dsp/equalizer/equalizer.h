@@ -64,6 +64,7 @@ private:
     make_run(position start, index count, std::optional<const_planar> known) const;
     symbol_run next_run();
     void prepare(const symbol_run& run);
+    float coherent_symbols() const;
     verdict screen(const symbol_run& run);
     void try_looser_clipping(symbol_run run);
     void adapt(const symbol_run& run, verdict quality);

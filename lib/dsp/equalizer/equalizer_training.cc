@@ -127,6 +127,7 @@ void equalizer::adopt_fit(index skipped,
                           const symbol_run& fitted,
                           float error)
 {
+    const bool drifting = d_fit.shows_drift(fitted, d_slicer);
     // A short sequence leaves taps and frequency too rough for the block updates.
     const index symbols = std::min(symbols_ahead - skipped, d_fit_symbols);
     if (symbols > fitted.count) {
@@ -134,7 +135,7 @@ void equalizer::adopt_fit(index skipped,
     }
     d_filter = d_fit.result();
     d_filter.carrier.advance(-static_cast<float>(skipped));
-    d_block_update.restart(d_fit.solver(), d_fit.symbols());
+    d_block_update.restart(d_fit.solver(), d_fit.symbols(), drifting);
     d_monitor.restart(error * median_to_mean);
     d_guard.restart();
     d_length.restart();

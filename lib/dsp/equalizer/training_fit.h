@@ -27,6 +27,9 @@ public:
     /// Returns the error to expect from result() on new symbols, as robust_error().
     float fit(const request& wanted, const slicer& points);
 
+    /// True if the two halves of the last fit's run disagree by more than noise explains.
+    bool shows_drift(symbol_run run, const slicer& points);
+
     /// Refines the last fit on the symbols that follow it, as far as they can be decided,
     /// and up to `symbols` in all. Returns the new error.
     float

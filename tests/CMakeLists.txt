@@ -9,3 +9,15 @@ foreach(suite ${suites})
                    ENVIRONMENT_MODIFICATION
                    "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python")
 endforeach()
+
+# qa_grc compiles the descriptors' C++ templates.
+set(includes "$<JOIN:$<TARGET_PROPERTY:gnuradio-robust,INCLUDE_DIRECTORIES>,|-I>")
+set_property(
+    TEST qa_grc
+    PROPERTY ENVIRONMENT
+             "ROBUST_COMPILE=${CMAKE_CXX_COMPILER}|-std=c++17|-fsyntax-only|-I${includes}")
+
+add_executable(qa_allocation qa_allocation.cc)
+target_include_directories(qa_allocation PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(qa_allocation PRIVATE gnuradio-robust Eigen3::Eigen Boost::boost)
+add_test(NAME qa_allocation COMMAND qa_allocation)

@@ -12,6 +12,7 @@ from ._robust import alpha_stable_noise_source_c
 from .noise import scale_for_gsnr
 
 MAX_TAPS = 65536
+SPARE_TAPS = 32
 
 
 class impulsive_channel(gr.hier_block2):  # type: ignore[misc]
@@ -36,7 +37,9 @@ class impulsive_channel(gr.hier_block2):  # type: ignore[misc]
         stream = gr.io_signature(1, 1, gr.sizeof_gr_complex)
         super().__init__("impulsive_channel", stream, stream)
         self._gsnr_db, self._signal_power = gsnr_db, signal_power
-        self._multipath = filter.fir_filter_ccc(1, [1.0])
+        # The stock filter skips samples when its length changes, so the length is fixed.
+        self._length = min(max(np.size(taps), SPARE_TAPS), MAX_TAPS)
+        self._multipath = filter.fir_filter_ccc(1, [0.0] * self._length)
         self._rotator = blocks.rotator_cc()
         self._noise = alpha_stable_noise_source_c(alpha, 0.0, seed, burst_length)
         self.set_taps(taps)
@@ -81,12 +84,13 @@ class impulsive_channel(gr.hier_block2):  # type: ignore[misc]
         return list(self._taps)
 
     def set_taps(self, taps: ArrayLike) -> None:
+        """Takes as many taps as the channel was made with, or 32 if that is more."""
         response = as_samples("taps", taps)
-        if not (response.size <= MAX_TAPS and response.any() and np.isfinite(response).all()):
-            raise ValueError(f"taps must be 1 to {MAX_TAPS} finite values, not all zero")
+        if not (response.size <= self._length and response.any() and np.isfinite(response).all()):
+            raise ValueError(f"taps must be 1 to {self._length} finite values, not all zero")
         self._set_level(self.alpha(), self._gsnr_db, self._signal_power, response)
         self._taps: list[complex] = response.tolist()
-        self._multipath.set_taps(self._taps)
+        self._multipath.set_taps(self._taps + [0.0] * (self._length - response.size))
         self._multipath.declare_sample_delay(int(np.argmax(np.abs(response))))
 
     def frequency_offset(self) -> float:

@@ -100,8 +100,10 @@ void block_update::sample_covariance(const segment& block, float typical_error)
         if (block.add_to(d_solver, d_next_sample, 1 - least_squares::batch / samples) &&
             ++d_batches >= 2 + d_size / 32) {
             d_batches = 0;
-            // A moving channel turns the weak directions faster than they can be measured.
-            const float loading = std::clamp(typical_error, 1e-4f, 3e-3f) + 0.1f * speed * speed;
+            // A moving channel turns the weak directions faster than they can be
+            // measured.
+            const float loading =
+                std::clamp(typical_error, 1e-4f, 3e-3f) + 0.1f * speed * speed;
             std::fill_n(d_loading.data(), d_size, loading);
             d_solver.invert(d_loading.data());
         }

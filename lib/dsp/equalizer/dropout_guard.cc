@@ -27,15 +27,19 @@ void dropout_guard::keep_unit_power(filter& running)
 
 bool dropout_guard::suspects(const segment& block, const lock_monitor& monitor) const
 {
-    return d_in_dropout || has_stepped(block.input().power) ||
+    return d_blocks_lost > 0 || has_stepped(block.input().power) ||
            block.median_error() > 3 * monitor.typical_error();
 }
 
 dropout_guard::verdict dropout_guard::screen(const symbol_run& run, const receiver& self)
 {
     const verdict result = judge(run, self);
-    const bool was_in_dropout = std::exchange(d_in_dropout, result != verdict::usable);
-    d_dropouts += d_in_dropout && !was_in_dropout && self.monitor.locked() ? 1 : 0;
+    if (result == verdict::usable) {
+        d_blocks_lost = 0;
+    } else if (d_blocks_lost > 0 || self.monitor.locked()) {
+        // One lost block is a cluster of impulses, which is no fault.
+        d_dropouts += ++d_blocks_lost == 2 ? 1 : 0;
+    }
     return result;
 }
 

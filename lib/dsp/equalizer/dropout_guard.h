@@ -58,7 +58,7 @@ private:
 
     float d_usual_power = 1;
     int d_blocks_held = 0;
-    bool d_in_dropout = false;
+    std::uint64_t d_blocks_lost = 0;
     std::uint64_t d_dropouts = 0;
 };
 

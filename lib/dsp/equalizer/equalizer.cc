@@ -17,6 +17,12 @@ filter_shape checked_shape(const equalizer_design& design)
              in_range("sps", design.sps, 1, equalizer_design::max_sps) };
 }
 
+void check_tuning(const char* name, double value, double most, bool applies)
+{
+    require(applies || value == 0, name, "0 for this algorithm", value);
+    in_range(name, value, 0, most);
+}
+
 } // namespace
 
 equalizer::equalizer(const equalizer_design& design, const equalizer_options& options)
@@ -56,15 +62,13 @@ void equalizer::set_options(const equalizer_options& options)
 {
     in_range(
         "decision_delay", options.decision_delay, -1, d_filter.shape.forward_taps - 1);
-    in_range("kernel_width",
-             options.kernel_width,
-             0,
-             d_algorithm.cost == criterion::correntropy ? 1e12 : 0);
-    in_range("step_size", options.step_size, 0, d_algorithm.preconditioned ? 0 : 1e30);
-    in_range("forgetting_factor",
-             options.forgetting_factor,
-             0,
-             d_algorithm.preconditioned ? 1 : 0);
+    check_tuning("kernel_width",
+                 options.kernel_width,
+                 1e12,
+                 d_algorithm.cost == criterion::correntropy);
+    check_tuning("step_size", options.step_size, 1e30, !d_algorithm.preconditioned);
+    check_tuning(
+        "forgetting_factor", options.forgetting_factor, 1, d_algorithm.preconditioned);
 
     if (options.textbook() != d_options.textbook()) {
         d_block_update.restart();

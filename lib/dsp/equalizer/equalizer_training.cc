@@ -94,8 +94,12 @@ bool equalizer::confirm_training(const symbol_run& opening, symbol_run whole)
         whole.samples = whole.samples + skipped * sps();
     }
     whole.count = std::min(whole.count - skipped, d_fit_symbols);
-    // The running filter has seen far more symbols, so a fit must be clearly better.
-    const float error_to_beat = 0.6f * kept_error;
+    // On the same channel the running filter has seen far more symbols, so a fit must be
+    // clearly better. On a new one it is the fit that will improve faster.
+    const bool same_channel =
+        kept_error * median_to_mean <
+        3 * std::max(d_monitor.typical_error(), d_monitor.training_error());
+    const float error_to_beat = (same_channel ? 0.6f : 1.5f) * kept_error;
     const bool free_delay = d_options.decision_delay < 0;
     const float fitted_error =
         d_fit.fit({ whole,

@@ -76,11 +76,14 @@ bool training_fit::shows_drift(symbol_run run, const slicer& points)
     const float spare_share = d_best_score.spare_symbols / static_cast<float>(run.count);
     run.count /= 2;
     d_segment.evaluate(run, d_best, points);
-    const float energy = d_segment.weigh({ d_cost, d_segment.median_error() }).error_energy;
+    const float energy =
+        d_segment.weigh({ d_cost, d_segment.median_error() }).error_energy;
     d_segment.correlate(d_segment.weighted_errors(), d_gradient);
     d_best_solver.solve(d_gradient, d_step);
-    // On a still channel, c^H P c is about half the error energy for each degree of freedom.
-    return inner(d_gradient, d_step, size).real() * spare_share > 1.3f * energy * freedom / 2;
+    // On a still channel, c^H P c is about half the error energy for each degree of
+    // freedom.
+    return inner(d_gradient, d_step, size).real() * spare_share >
+           1.3f * energy * freedom / 2;
 }
 
 float training_fit::extend(symbol_run run,

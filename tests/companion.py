@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Building and running flowgraphs as GNU Radio Companion does."""
+
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from gnuradio import gr
+from gnuradio.grc.core.platform import Platform
+
+ROOT = Path(__file__).parent.parent
+os.environ["GRC_BLOCKS_PATH"] = str(ROOT / "grc")
+SCRATCH = tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def platform():
+    made = Platform(name="test", version=gr.version(), prefs=gr.prefs())
+    made.build_library()
+    return made
+
+
+def run_python(*arguments, folder):
+    """Standard output of a Python process that has no screen and a home of its own."""
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": SCRATCH.name}
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

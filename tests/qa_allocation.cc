@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// The sample loops do not allocate, whatever the input does.
+#include "dsp/equalizer/equalizer.h"
+#include "dsp/noise/stable_noise.h"
+
+#include <cstdlib>
+#include <iostream>
+#include <random>
+
+using namespace gr::robust;
+
+namespace {
+
+std::size_t allocations = 0;
+
+void* counted(void* memory)
+{
+    ++allocations;
+    return memory != nullptr ? memory : throw std::bad_alloc();
+}
+
+const std::vector<dsp::complex> qpsk{ { 1, 1 }, { -1, 1 }, { -1, -1 }, { 1, -1 } };
+constexpr dsp::index frame = 1000;
+constexpr dsp::index training = 40;
+
+/// Frames with an echo, then a gain step, silence and NaN.
+std::vector<dsp::complex> troubled_link(std::vector<dsp::complex>& sequence)
+{
+    std::vector<dsp::complex> samples(40 * frame);
+    dsp::stable_noise<dsp::complex>({ 1.5, 0.02 }, 1)
+        .generate(samples.data(), 40 * frame);
+    std::minstd_rand random(1);
+    sequence.resize(training);
+    std::generate(
+        sequence.begin(), sequence.end(), [&] { return qpsk[random() / 64 % 4]; });
+    for (dsp::index t = 0; t + 1 < 40 * frame; ++t) {
+        const auto symbol =
+            t % frame < training ? sequence[t % frame] : qpsk[random() / 64 % 4];
+        const float gain = t < 10500 ? 1.0f : 50.0f;
+        samples[t] += gain * symbol;
+        samples[t + 1] += gain * dsp::complex(0, 0.4f) * symbol;
+    }
+    std::fill_n(samples.begin() + 20500, 2000, 0);
+    samples[30500] = NAN;
+    return samples;
+}
+
+template <typename Receiver>
+bool runs_without_allocating(Receiver receiver, const std::vector<dsp::complex>& samples)
+{
+    const std::size_t before = allocations;
+    for (dsp::index start = 0; start < 40 * frame; start += frame) {
+        receiver.input().push(samples.data() + start, frame);
+        receiver.input().mark(start);
+        while (receiver.next().count > 0) {
+        }
+    }
+    return allocations == before && receiver.status().locked;
+}
+
+} // namespace
+
+// NOLINTBEGIN(misc-new-delete-overloads): the default deletes call free().
+void* operator new(std::size_t size) { return counted(std::malloc(size)); }
+void* operator new(std::size_t size, std::align_val_t alignment)
+{
+    return counted(std::aligned_alloc(static_cast<std::size_t>(alignment), size));
+}
+// NOLINTEND(misc-new-delete-overloads)
+
+int main()
+try {
+    std::vector<dsp::complex> sequence;
+    auto samples = troubled_link(sequence);
+    int failures = 0;
+    const auto check = [&](const char* name, bool holds) {
+        std::cout << name << (holds ? ": ok\n" : ": FAILED\n");
+        failures += holds ? 0 : 1;
+    };
+    check("the counter counts", allocations > 0);
+
+    dsp::equalizer_options textbook;
+    textbook.forgetting_factor = 0.99;
+    const auto equalizer = [&](dsp::algorithm algorithm,
+                               int feedback,
+                               const dsp::equalizer_options& options) {
+        return runs_without_allocating(
+            dsp::equalizer({ algorithm, 15, feedback, 1, qpsk, sequence }, options),
+            samples);
+    };
+    check("mccc", equalizer(dsp::mccc, 0, {}));
+    check("lad with feedback", equalizer(dsp::lad, 3, {}));
+    check("textbook crls", equalizer(dsp::crls, 0, textbook));
+
+    dsp::stable_noise<dsp::complex> noise({ 1.5, 1, 0, 8 }, 1);
+    const std::size_t before = allocations;
+    noise.generate(samples.data(), 40 * frame);
+    check("noise", allocations == before);
+    return failures;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}

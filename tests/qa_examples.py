@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The example flowgraphs and the demo, run as users run them but with no screen."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import companion
+from gnuradio import gr_unittest
+from matplotlib.image import imread
+
+FOLDER = Path(companion.SCRATCH.name)
+DRIVER = """
+import json, time
+from PyQt5 import Qt
+from {name} import {name}
+
+app = Qt.QApplication([])
+top = {name}()
+
+def run_until(done):
+    deadline = time.monotonic() + 60
+    while not done():
+        assert time.monotonic() < deadline, "the flowgraph stalled"
+        app.processEvents()
+        time.sleep(0.01)
+
+top.start()
+top.show()
+{script}
+top.stop()
+top.wait()
+print("RESULT", json.dumps(result))
+"""
+
+
+def compile_example(name):
+    example = companion.ROOT / "examples" / f"{name}.grc"
+    companion.run_python(shutil.which("grcc"), "-o", FOLDER, example, folder=FOLDER)
+
+
+def drive(name, script):
+    """Runs a GUI example, and returns the `result` that the script leaves."""
+    compile_example(name)
+    output = companion.run_python("-c", DRIVER.format(name=name, script=script), folder=FOLDER)
+    return json.loads(re.search("RESULT (.*)", output)[1])
+
+
+class Examples(gr_unittest.TestCase):
+    def test_equalizer_comparison_follows_its_sliders(self):
+        script = """
+result = []
+for alpha, gsnr_db in ((1.5, 26), (1.2, 20)):
+    top.set_alpha(alpha)
+    top.set_gsnr_db(gsnr_db)
+    goal = top.mccc.status()["symbols"] + 150000
+    run_until(lambda: top.mccc.status()["symbols"] > goal)
+    result.append(top.error_rate.percent.tolist())
+"""
+        mild, harsh = drive("equalizer_comparison", script)
+        *ours, stock = mild
+        self.assertLess(max(ours), 1.6)
+        self.assertLess(stock, 6)
+        self.assertGreater(min(harsh), 2 * max(ours))
+
+    def test_demo_prints_error_rates_and_saves_a_plot(self):
+        output = companion.run_python("-m", "gnuradio.robust.experiments.demo", folder=FOLDER)
+        rates = {
+            name: (float(a), float(b))
+            for name, a, b in re.findall(r"(\w+) +(\S+)% +(\S+)%", output)
+        }
+        self.assertLess(rates["MCCC"][0], 1.1 * rates["NLMS"][0])
+        self.assertLess(rates["MCCC"][1], 0.2 * rates["NLMS"][1])
+        self.assertGreater(imread(FOLDER / "demo.png").std(), 0.05)
+
+
+if __name__ == "__main__":
+    gr_unittest.main()

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The GRC descriptors: they validate, refuse bad values, and generate code that works."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import companion
+from gnuradio import digital, gr_unittest, robust
+
+NEEDED = {"constellation": "qam", "training_sequence": "[1 + 1j, -1] * 32"}
+BAD = {
+    "alpha": "0",
+    "beta": "2",
+    "burst_length": "0",
+    "decision_delay": "15",
+    "forgetting_factor": "2",
+    "frequency_offset": "1",
+    "kernel_width": "-1",
+    "num_feedback_taps": "65",
+    "num_taps": "0",
+    "scale": "-1",
+    "sps": "9",
+    "step_size": "-1",
+    "taps": "[0]",
+}
+BLOCK_IDS = sorted(path.name.split(".")[0] for path in (companion.ROOT / "grc").glob("*.yml"))
+
+
+def place(block_id, language="python", **values):
+    graph = companion.platform().make_flow_graph()
+    graph.options_block.params["output_language"].set_value(language)
+    constellation = graph.new_block("variable_constellation")
+    constellation.params["id"].set_value("qam")
+    constellation.params["type"].set_value("16qam")
+    block = graph.new_block(block_id)
+    for name, value in ({"id": "block"} | NEEDED | values).items():
+        if name in block.params:
+            block.params[name].set_value(value)
+    graph.rewrite()
+    block.validate()
+    return block
+
+
+def complaints(block):
+    return [text for _, text in block.iter_error_messages() if "not connected" not in text]
+
+
+class Descriptors(gr_unittest.TestCase):
+    def test_every_block_has_one(self):
+        blocks = {
+            name
+            for name in robust.__all__
+            if hasattr(getattr(robust, name), "to_basic_block")
+            or hasattr(getattr(robust, name), "connect")
+        }
+        self.assertEqual({f"robust_{name}" for name in blocks}, set(BLOCK_IDS))
+
+    def test_python_templates_make_the_block_and_call_its_setters(self):
+        for block_id in BLOCK_IDS:
+            with self.subTest(block_id):
+                block = place(block_id)
+                self.assertEqual(complaints(block), [])
+                self.assertEqual(block.category[0], "Robust")
+                self.assertGreater(len(block.documentation[""]), 100)
+                names = {"robust": robust, "qam": digital.constellation_16qam().base()}
+                names["made"] = eval(block.templates.render("make"), names)
+                for callback in (
+                    block.templates.render("callbacks") if block.templates.get("callbacks") else []
+                ):
+                    eval(f"made.{callback}", names)
+
+    def test_asserts_name_a_bad_value(self):
+        for block_id in BLOCK_IDS:
+            for name in BAD.keys() & place(block_id).params.keys():
+                with self.subTest(block_id, name=name):
+                    self.assertIn(name, " ".join(complaints(place(block_id, **{name: BAD[name]}))))
+
+    def test_cpp_templates_compile(self):
+        if "ROBUST_COMPILE" not in os.environ:
+            self.skipTest("ctest supplies the compiler command")
+        source = "#include <gnuradio/digital/constellation.h>\n"
+        for block_id in BLOCK_IDS:
+            block = place(block_id, "cpp")
+            if "cpp" not in block.flags:
+                continue
+            render = block.cpp_templates.render
+            calls = "".join(f"block->{call};" for call in render("callbacks") or [])
+            body = render("make") + calls
+            for python, cpp in dict(block.cpp_templates.get("translations")).items():
+                body = re.sub(python, cpp, body)
+            source += "\n".join(render("includes")) + (
+                f"\nusing namespace gr;\nstruct {block_id} {{ digital::constellation_sptr qam;"
+                f"{render('declarations')} void make() {{ {body} }} }};\n"
+            )
+        path = Path(companion.SCRATCH.name) / "templates.cc"
+        path.write_text(source)
+        done = subprocess.run(
+            [*os.environ["ROBUST_COMPILE"].split("|"), path],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+
+if __name__ == "__main__":
+    gr_unittest.main()

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The algorithms in plain NumPy, for the tests to compare with."""
+
+import numpy as np
+from signals import decibels, nearest, power
+
+
+def regressors(samples, first, count, num_taps, delay, sps=1):
+    """Row k holds the samples for symbol k, newest first."""
+    padded = np.r_[samples, np.zeros(2 * num_taps)]
+    return padded[first + delay + sps * np.arange(count)[:, None] - np.arange(num_taps)]
+
+
+def least_squares_evm_db(link, num_taps, delay):
+    """What the best fixed taps achieve, knowing every symbol."""
+    sent = link.frames.ravel()
+    rows = regressors(link.samples, link.starts[0], len(sent), num_taps, delay, link.sps)
+    residual = sent - rows @ np.linalg.lstsq(rows, sent, rcond=None)[0]
+    return decibels(power(residual) / power(link.points))
+
+
+def textbook_equalizer(rows, points, training, num_feedback_taps, update):
+    """y = w^T x, then w += update(x, d - y), from zero taps. Returns the outputs and taps."""
+    taps = np.zeros(rows.shape[1] + num_feedback_taps, complex)
+    past = np.zeros(num_feedback_taps, complex)
+    outputs = []
+    for k, row in enumerate(rows):
+        x = np.r_[row, past]
+        outputs.append(taps @ x)
+        decision = training[k] if k < len(training) else nearest(points, outputs[-1])
+        taps = taps + update(x, decision - outputs[-1])
+        past = np.r_[decision, past][:num_feedback_taps]
+    return np.array(outputs), taps
+
+
+def clms(step_size):
+    return lambda x, error: step_size * error * x.conj()
+
+
+def lad(step_size):
+    return lambda x, error: step_size * error / abs(error) * x.conj()
+
+
+def weighted_rls(forgetting_factor, num_taps, kernel_width=np.inf):
+    """CRLS, or with a kernel width recursive MCCC, by solving the normal equations anew."""
+    covariance = None
+
+    def update(x, error):
+        nonlocal covariance
+        if covariance is None:
+            covariance = 0.01 * power(x[:num_taps]) * np.eye(len(x))
+        weight = np.exp(-(abs(error) ** 2) / (2 * kernel_width**2))
+        covariance = forgetting_factor * covariance + weight * np.outer(x.conj(), x)
+        return np.linalg.solve(covariance, weight * error * x.conj())
+
+    return update

@@ -2,7 +2,6 @@
 // The four public equalizers: their names, setters and factories.
 #include "blocks/constellation_points.h"
 #include "blocks/equalizer_ports.h"
-#include "dsp/checks.h"
 
 #include <gnuradio/robust/clms_equalizer.h>
 #include <gnuradio/robust/crls_equalizer.h>
@@ -57,12 +56,8 @@ public:
     void set_track_carrier(bool on) override { set(&options::track_carrier, on); }
     bool clip_impulses() const override { return get().clip_impulses; }
     void set_clip_impulses(bool on) override { set(&options::clip_impulses, on); }
-    int status_interval() const override { return d_status_interval; }
-    void set_status_interval(int symbols) override
-    {
-        dsp::require(symbols >= 0, "status_interval", "0 or more", symbols);
-        d_status_interval = symbols;
-    }
+    int status_interval() const override { return d_status.interval(); }
+    void set_status_interval(int symbols) override { d_status.set_interval(symbols); }
 
 protected:
     options get() const { return with_engine(std::mem_fn(&dsp::equalizer::options)); }

@@ -19,7 +19,6 @@ equalizer_ports::equalizer_ports(const dsp::equalizer_design& design,
     set_output_signature(io_signature::makev(
         1, 3, { size, size * static_cast<int>(d_taps.size()), size }));
     set_relative_rate(1, design.sps);
-    message_port_register_out(d_status_port);
 }
 
 int equalizer_ports::absorb(const gr_vector_const_void_star& inputs,
@@ -79,10 +78,7 @@ bool equalizer_ports::equalize_block(std::size_t num_outputs)
     if (num_outputs > 1) {
         d_engine.get_taps(d_taps.data());
     }
-    d_since_status += d_span.count;
-    if (const int interval = d_status_interval;
-        interval > 0 && d_since_status >= interval) {
-        d_since_status %= interval;
+    if (d_status.due(d_span.count)) {
         send_status();
     }
     return true;
@@ -106,9 +102,7 @@ void equalizer_ports::place_tags(std::uint64_t first_item,
 
 void equalizer_ports::send_status()
 {
-    if (!pmt::is_null(message_subscribers(d_status_port))) {
-        message_port_pub(d_status_port, to_dict(d_engine.status()));
-    }
+    d_status.send([&] { return d_engine.status(); });
 }
 
 void equalizer_ports::log_trouble(bool at_end)
@@ -142,9 +136,7 @@ void equalizer_ports::end_input()
 void equalizer_ports::end_output()
 {
     const std::lock_guard lock(d_mutex);
-    if (d_status_interval > 0) {
-        send_status();
-    }
+    send_status();
     log_trouble(true);
     d_engine.begin_stream();
     d_tags.clear();

@@ -6,7 +6,6 @@
 #include "blocks/tag_queue.h"
 #include "dsp/equalizer/equalizer.h"
 
-#include <atomic>
 #include <mutex>
 
 namespace gr::robust {
@@ -26,7 +25,7 @@ protected:
         return action(d_engine);
     }
 
-    std::atomic<int> d_status_interval = 10000;
+    status_port d_status{ *this, 10000 };
 
 private:
     int absorb(const gr_vector_const_void_star& inputs, int offset, int count) override;
@@ -42,13 +41,11 @@ private:
     mutable std::mutex d_mutex;
     mutable dsp::equalizer d_engine;
     pmt::pmt_t d_training_key;
-    pmt::pmt_t d_status_port = pmt::mp("status");
     std::vector<gr::tag_t> d_new_tags;
     tag_queue d_tags;
     dsp::symbol_span d_span;
     dsp::index d_emitted = 0; // of d_span
     std::vector<gr_complex> d_taps;
-    dsp::index d_since_status = 0;
     bool d_training_seen = false;
     fault_log_limiter d_fault_log;
 };

@@ -4,6 +4,7 @@
 from ._robust import (
     alpha_stable_noise_source_c,
     alpha_stable_noise_source_f,
+    bca_separator,
     clms_equalizer,
     crls_equalizer,
     lad_equalizer,
@@ -14,19 +15,26 @@ from ._robust import (
 from .channel import impulsive_channel
 from .equalization import Equalization, equalize
 from .noise import alpha_stable, scale_for_gsnr
+from .separation import Separation, SeparationWarning, perimeter, perimeter_contrast, separate
 
 __all__ = [
     "Equalization",
+    "Separation",
+    "SeparationWarning",
     "alpha_stable",
     "alpha_stable_noise_source_c",
     "alpha_stable_noise_source_f",
+    "bca_separator",
     "clms_equalizer",
     "crls_equalizer",
     "equalize",
     "impulsive_channel",
     "lad_equalizer",
     "mccc_equalizer",
+    "perimeter",
+    "perimeter_contrast",
     "scale_for_gsnr",
     "select_simd_target",
+    "separate",
     "simd_targets",
 ]

@@ -1,42 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/receiver/delay_line.h"
 
-#include <array>
+#include "dsp/simd/kernels.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "dsp/receiver/delay_line.cc"
-#include <hwy/foreach_target.h>
-
-#include "dsp/simd/vectors-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace gr::robust::dsp::HWY_NAMESPACE {
-
-/// Returns the number of bad samples.
-index split_and_clean(const complex* samples, index count, planar out)
-{
-    std::array<complex, lanes> tail{};
-    std::copy_n(samples + count / lanes * lanes, count % lanes, tail.begin());
-    index bad = 0;
-    for (index i = 0; i < count; i += lanes) {
-        const cvec x = load_interleaved(i + lanes <= count ? samples + i : tail.data());
-        const vec size = hn::Max(hn::Abs(x.re), hn::Abs(x.im));
-        const mask finite = hn::And(hn::Abs(x.re) <= splat(delay_line::max_amplitude),
-                                    hn::Abs(x.im) <= splat(delay_line::max_amplitude));
-        bad += lanes - static_cast<index>(hn::CountTrue(floats, finite));
-        store(keep(hn::And(finite, size >= splat(delay_line::min_amplitude)), x),
-              out + i);
-    }
-    return bad;
-}
-
-} // namespace gr::robust::dsp::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace gr::robust::dsp {
-
-HWY_EXPORT(split_and_clean);
 
 delay_line::delay_line(index history, index look_ahead)
     : d_history(history),
@@ -66,8 +33,7 @@ index delay_line::make_room(index wanted, position reading)
 index delay_line::append(const complex* samples, index count, position reading)
 {
     count = make_room(count, reading);
-    d_bad_samples += HWY_DYNAMIC_DISPATCH(split_and_clean)(
-        samples, count, d_samples + (d_end - d_begin));
+    d_bad_samples += split_clean(samples, count, d_samples + (d_end - d_begin));
     d_end += count;
     return count;
 }
@@ -80,4 +46,3 @@ void delay_line::append_silence(position until, position reading)
 }
 
 } // namespace gr::robust::dsp
-#endif

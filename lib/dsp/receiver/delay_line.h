@@ -14,11 +14,6 @@ using position = std::int64_t;
 class delay_line
 {
 public:
-    /// A sample with a part above this, or a NaN, becomes zero and is counted as bad.
-    static constexpr float max_amplitude = 1e15f;
-    /// A sample with both parts below this becomes zero, so that no power is denormal.
-    static constexpr float min_amplitude = 1e-15f;
-
     /// Readers may look `history` samples back and `look_ahead` samples on.
     delay_line(index history, index look_ahead);
 

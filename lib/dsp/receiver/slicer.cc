@@ -58,6 +58,40 @@ void slice(const symbol_alphabet& alphabet,
     }
 }
 
+void soft_slice(const symbol_alphabet& alphabet,
+                const_planar values,
+                index count,
+                float noise_power,
+                planar means,
+                float* variances,
+                float* costs)
+{
+    const vec sharpness = splat(1 / noise_power);
+    const vec constant =
+        splat(std::log(noise_power * static_cast<float>(alphabet.points.size())));
+    for (index t = 0; t < count; t += lanes) {
+        // Everything is relative to the nearest point, which keeps it precise at any SNR.
+        const cvec value = load(values + t);
+        const cvec nearest = nearest_point(alphabet, value);
+        const vec least = power(sub(value, nearest));
+        vec total = splat(1e-30f);
+        cvec shift = complex_zero();
+        vec spread = zero();
+        for (const complex point : alphabet.points) {
+            const vec exponent = (least - power(sub(value, splat(point)))) * sharpness;
+            const vec weight = safe_exp(hn::Clamp(exponent, splat(-40.0f), zero()));
+            const cvec step = sub(splat(point), nearest);
+            total = total + weight;
+            shift = add(shift, mul(step, weight));
+            spread = hn::MulAdd(weight, power(step), spread);
+        }
+        shift = mul(shift, splat(1.0f) / total);
+        store(add(nearest, shift), means + t);
+        store(spread / total - power(shift), variances + t);
+        store(hn::MulAdd(least, sharpness, constant - safe_log(total)), costs + t);
+    }
+}
+
 /// Guesses a vector of decisions and corrects it until it stands still. Each round fixes
 /// at least one more lane, so this ends on the decisions of the serial loop, but sooner.
 void slice_with_feedback(const symbol_alphabet& alphabet,
@@ -124,6 +158,7 @@ std::optional<grid_axis> fit_axis(const std::vector<complex>& points, complex di
 
 HWY_EXPORT(slice_one);
 HWY_EXPORT(slice);
+HWY_EXPORT(soft_slice);
 HWY_EXPORT(slice_with_feedback);
 
 slicer::slicer(const std::vector<complex>& points)
@@ -163,6 +198,17 @@ complex slicer::nearest(complex value) const
 void slicer::decide(const_planar values, index count, planar decisions) const
 {
     HWY_DYNAMIC_DISPATCH(slice)(d_alphabet, values, count, decisions);
+}
+
+void slicer::expect(const_planar values,
+                    index count,
+                    float noise_power,
+                    planar means,
+                    float* variances,
+                    float* costs) const
+{
+    HWY_DYNAMIC_DISPATCH(soft_slice)
+    (d_alphabet, values, count, noise_power, means, variances, costs);
 }
 
 void slicer::decide_with_feedback(const_planar forward,

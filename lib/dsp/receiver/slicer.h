@@ -40,6 +40,15 @@ public:
     complex nearest(complex value) const;
     void decide(const_planar values, index count, planar decisions) const;
 
+    /// Soft decisions in Gaussian noise of this power: each symbol's posterior mean and
+    /// variance, and each value's negative log-likelihood up to a constant.
+    void expect(const_planar values,
+                index count,
+                float noise_power,
+                planar means,
+                float* variances,
+                float* costs) const;
+
     /// outputs[t] = forward[t] + sum over k of taps[k] decisions[t - num_taps + k], each
     /// decided in turn. The earlier decisions stand before decisions[0].
     void decide_with_feedback(const_planar forward,

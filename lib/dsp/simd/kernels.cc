@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/simd/kernels.h"
 
+#include <array>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -120,6 +121,22 @@ void interleave_vector(float a, const_planar x, complex* out, index count)
     }
 }
 
+index split_and_clean(const complex* samples, index count, planar out)
+{
+    std::array<complex, lanes> tail{};
+    std::copy_n(samples + count / lanes * lanes, count % lanes, tail.begin());
+    index bad = 0;
+    for (index i = 0; i < count; i += lanes) {
+        const cvec x = load_interleaved(i + lanes <= count ? samples + i : tail.data());
+        const vec size = hn::Max(hn::Abs(x.re), hn::Abs(x.im));
+        const mask finite = hn::And(hn::Abs(x.re) <= splat(max_amplitude),
+                                    hn::Abs(x.im) <= splat(max_amplitude));
+        bad += lanes - static_cast<index>(hn::CountTrue(floats, finite));
+        store(keep(hn::And(finite, size >= splat(min_amplitude)), x), out + i);
+    }
+    return bad;
+}
+
 /// The smallest value that has more than `rank` values at or below it.
 float select_by_rank(const float* values, index count, index rank)
 {
@@ -163,6 +180,7 @@ HWY_EXPORT(inner_product);
 HWY_EXPORT(blend_vectors);
 HWY_EXPORT(scale_vector);
 HWY_EXPORT(interleave_vector);
+HWY_EXPORT(split_and_clean);
 HWY_EXPORT(select_by_rank);
 
 void combine(const row_sum& terms, planar out, float keep)
@@ -193,6 +211,11 @@ void scale(float a, const_planar x, planar out, index count)
 void interleave(float a, const_planar x, complex* out, index count)
 {
     HWY_DYNAMIC_DISPATCH(interleave_vector)(a, x, out, count);
+}
+
+index split_clean(const complex* samples, index count, planar out)
+{
+    return HWY_DYNAMIC_DISPATCH(split_and_clean)(samples, count, out);
 }
 
 float order_statistic(const float* values, index count, index rank)

@@ -40,6 +40,20 @@ void scale(float a, const_planar x, planar out, index count);
 /// out = a x
 void interleave(float a, const_planar x, complex* out, index count);
 
+/// A sample with a part above this, or a NaN, is bad.
+constexpr float max_amplitude = 1e15f;
+/// A sample with both parts below this counts as zero, so that no power is denormal.
+constexpr float min_amplitude = 1e-15f;
+
+inline bool is_bad(complex sample)
+{
+    return !(std::abs(sample.real()) <= max_amplitude &&
+             std::abs(sample.imag()) <= max_amplitude);
+}
+
+/// Copies samples, with zeros for the bad and the tiny. Returns the number of bad ones.
+index split_clean(const complex* samples, index count, planar out);
+
 /// The value that would stand at `rank`, from 0, after sorting. Time grows as count^2,
 /// but with no branch it is the quickest way for up to a few hundred values.
 float order_statistic(const float* values, index count, index rank);

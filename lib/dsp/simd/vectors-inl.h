@@ -29,6 +29,7 @@ HWY_INLINE vec splat(float value) { return hn::Set(floats, value); }
 HWY_INLINE vec load(const float* from) { return hn::LoadU(floats, from); }
 HWY_INLINE void store(vec value, float* to) { hn::StoreU(value, floats, to); }
 HWY_INLINE float sum(vec value) { return hn::GetLane(hn::SumOfLanes(floats, value)); }
+HWY_INLINE float largest(vec value) { return hn::GetLane(hn::MaxOfLanes(floats, value)); }
 HWY_INLINE vec iota() { return hn::Iota(floats, 0); }
 
 /// The lanes that hold one of the `count` items still to come.

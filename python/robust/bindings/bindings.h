@@ -31,5 +31,6 @@ py::dict to_dict(const Status& status)
 void bind_noise(py::module_& module);
 void bind_equalizers(py::module_& module);
 void bind_equalize(py::module_& module);
+void bind_separator(py::module_& module);
 
 } // namespace gr::robust::bindings

@@ -14,6 +14,7 @@ PYBIND11_MODULE(_robust, module)
     bindings::bind_noise(module);
     bindings::bind_equalizers(module);
     bindings::bind_equalize(module);
+    bindings::bind_separator(module);
 
     module.def("simd_targets",
                &dsp::simd_targets,

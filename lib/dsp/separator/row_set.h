@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/simd/kernels.h"
+
+#include <Eigen/Core>
+
+namespace gr::robust::dsp {
+
+constexpr index max_antennas = 16;
+/// The constant, the antennas, and two regressors for symbol timing.
+constexpr index max_rows = max_antennas + 3;
+
+/// These live on the stack, so the sample loop does not allocate.
+using small_matrix = Eigen::Matrix<std::complex<double>,
+                                   Eigen::Dynamic,
+                                   Eigen::Dynamic,
+                                   Eigen::RowMajor,
+                                   max_rows,
+                                   max_rows>;
+using small_row =
+    Eigen::Matrix<std::complex<double>, 1, Eigen::Dynamic, Eigen::RowMajor, 1, max_rows>;
+
+/// Statistics are gathered in cells of this many samples, and rows hold whole cells.
+constexpr index cell = 32;
+constexpr index cells_in(index samples) { return (samples + cell - 1) / cell; }
+
+/// Signals of equal length, one a row, each a known combination of a set of inputs.
+///
+/// Row 0 is 1 where a sample is present and 0 where it is missing, so that a DC offset is
+/// one more regressor. A missing sample is zero in every row, as are those past the end.
+class row_set
+{
+public:
+    row_set(index most_rows, index capacity);
+
+    index rows() const { return d_weights.rows(); }
+    index length() const { return d_length; }
+    index padded_length() const { return cells_in(d_length) * cell; }
+    planar row(index i) { return d_samples + i * d_stride; }
+    const_planar row(index i) const { return d_samples + i * d_stride; }
+    const float* present() const { return row(0).re; }
+    strided all() const { return { d_samples, d_stride }; }
+
+    /// Row i is weights().row(i) times the inputs.
+    const small_matrix& weights() const { return d_weights; }
+
+    /// Declares rows that the caller has written to be the inputs.
+    void become_inputs(index rows, index length);
+
+    /// Fills the rows from another set's. `weights` must keep row 0 as it is.
+    void assign(const row_set& inputs, const small_matrix& weights);
+
+    /// Makes each sample missing whose `keep` is 0.
+    void drop(const float* keep);
+
+    /// Also makes missing the samples that are zero in all the other rows.
+    void drop_silence();
+
+    /// The number of samples present.
+    float count() const { return inner(row(0), row(0), d_length).real(); }
+
+    /// out = the sum of coefficients[j] row(j)
+    void mix(const small_row& coefficients, planar out) const;
+
+    /// Replaces row i by a combination of the first rows.
+    void replace(index i, const small_row& coefficients);
+    void scale(index i, std::complex<double> factor);
+    /// Scales row i to unit power.
+    void normalize(index i);
+
+    /// Removes from row i what the rows before it explain, and scales it to unit power.
+    /// Returns the power that was left, or 0 if that is only rounding error.
+    double orthonormalize(index i);
+
+private:
+    index d_stride;
+    index d_length = 0;
+    planar_buffer d_samples;
+    small_matrix d_weights;
+};
+
+} // namespace gr::robust::dsp

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/separator/soft_perimeter.h"
+
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/separator/soft_perimeter.cc"
+#include <hwy/foreach_target.h>
+
+#include "dsp/separator/lines-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::robust::dsp::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE cvec sample_at(const displaced_row& y, index t)
+{
+    cvec value = load(y.row + t);
+    if (y.length != 0) {
+        value = add(value, mul(load(y.direction + t), splat(y.length)));
+    }
+    return mul(value, load(y.weight + t));
+}
+
+} // namespace
+
+line_widths soft_widths(const displaced_row& given, int sharpness, float* line_weights)
+{
+    const displaced_row y = given; // A copy, which the stores cannot alias.
+    line_vectors peaks = zero_lines();
+    for (index t = 0; t < y.count; t += lanes) {
+        track_peaks(sample_at(y, t), peaks);
+    }
+    std::array<float, num_lines> peak;
+    std::array<float, num_lines> inverse;
+    for (index k = 0; k < num_lines; ++k) {
+        peak[k] = std::max(largest(peaks.at[k]), 1e-15f);
+        inverse[k] = 1 / peak[k];
+    }
+
+    // No weight falls below exp(-40), so none is denormal.
+    const vec floor = splat(std::exp(-80.0f / static_cast<float>(1 << sharpness)));
+    line_vectors sums = zero_lines();
+    for (index t = 0; t < y.count; t += lanes) {
+        line_vectors squares = project(sample_at(y, t));
+        for (index k = 0; k < num_lines; ++k) {
+            const vec ratio = squares.at[k] * splat(inverse[k]);
+            squares.at[k] = hn::Max(ratio * ratio, floor);
+        }
+        line_vectors weights = squares;
+        for (int squaring = 1; squaring < sharpness; ++squaring) {
+            for (vec& weight : weights.at) {
+                weight = weight * weight;
+            }
+        }
+        for (index k = 0; k < num_lines; ++k) {
+            sums.at[k] = hn::MulAdd(weights.at[k], squares.at[k], sums.at[k]);
+        }
+        for (index k = 0; line_weights != nullptr && k < num_lines; ++k) {
+            store(weights.at[k], line_weights + t * num_lines + k * lanes);
+        }
+    }
+
+    line_widths result;
+    for (index k = 0; k < num_lines; ++k) {
+        const double total = sum(sums.at[k]);
+        result.width[k] = peak[k] * std::exp(std::log(total) / ((1 << sharpness) + 2));
+        result.slope[k] =
+            static_cast<float>(result.width[k] / (total * peak[k] * peak[k]));
+    }
+    return result;
+}
+
+float sum_lines(const float* line_weights,
+                const line_widths& widths,
+                const float* weight,
+                index count,
+                float* radial,
+                planar oblique)
+{
+    // A line of no width, as across real BPSK, would otherwise outweigh all the others.
+    const float steepest =
+        1e3f * *std::min_element(widths.slope.begin(), widths.slope.end());
+    std::array<float, num_lines> slopes;
+    for (index k = 0; k < num_lines; ++k) {
+        slopes[k] = std::min(widths.slope[k], steepest) / num_lines;
+    }
+    vec total = zero();
+    vec total_square = zero();
+    for (index t = 0; t < count; t += lanes) {
+        line_vectors w;
+        vec a = zero();
+        for (index k = 0; k < num_lines; ++k) {
+            w.at[k] = load(line_weights + t * num_lines + k * lanes) * splat(slopes[k]);
+            a = a + w.at[k];
+        }
+        // b is the sum of w u^2, and u^2 steps by 45 degrees.
+        const vec rising = (w.at[1] - w.at[5]) * splat(0.70710678f);
+        const vec falling = (w.at[3] - w.at[7]) * splat(0.70710678f);
+        const cvec b{ w.at[0] - w.at[4] + rising - falling,
+                      w.at[2] - w.at[6] + rising + falling };
+        const vec scale = load(weight + t) * load(weight + t);
+        store(a * scale, radial + t);
+        store(mul(b, scale), oblique + t);
+        a = hn::Max(a, splat(1e-18f));
+        total = total + a;
+        total_square = hn::MulAdd(a, a, total_square);
+    }
+    return sum(total) * sum(total) / sum(total_square);
+}
+
+std::pair<complex, complex> weighted_products(const_planar x,
+                                              const_planar y,
+                                              const float* radial,
+                                              const_planar oblique,
+                                              index count)
+{
+    cvec plain = complex_zero();
+    cvec pseudo = complex_zero();
+    for (index t = 0; t < count; t += lanes) {
+        const cvec left = load(x + t);
+        const cvec right = load(y + t);
+        plain = add(plain, mul(conj(left), mul(right, load(radial + t))));
+        pseudo = add(pseudo, mul(left, mul(right, conj(load(oblique + t)))));
+    }
+    return { sum(plain), sum(pseudo) };
+}
+
+} // namespace gr::robust::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::robust::dsp {
+
+HWY_EXPORT(soft_widths);
+HWY_EXPORT(sum_lines);
+HWY_EXPORT(weighted_products);
+
+line_widths measure_widths(const displaced_row& y, int sharpness, float* line_weights)
+{
+    return HWY_DYNAMIC_DISPATCH(soft_widths)(y, sharpness, line_weights);
+}
+
+float weigh_boundary(const float* line_weights,
+                     const line_widths& widths,
+                     const float* weight,
+                     index count,
+                     float* radial,
+                     planar oblique)
+{
+    return HWY_DYNAMIC_DISPATCH(sum_lines)(
+        line_weights, widths, weight, count, radial, oblique);
+}
+
+std::pair<complex, complex> boundary_products(const_planar x,
+                                              const_planar y,
+                                              const float* radial,
+                                              const_planar oblique,
+                                              index count)
+{
+    return HWY_DYNAMIC_DISPATCH(weighted_products)(x, y, radial, oblique, count);
+}
+
+} // namespace gr::robust::dsp
+#endif

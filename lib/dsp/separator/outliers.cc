@@ -37,7 +37,7 @@ index mark_below(const float* values, index count, float limit, float* marks)
 }
 
 /// The median of the peaks of groups of about 14 samples is their 95% quantile.
-void fence_row(const_planar row, index count, float margin, float* peaks, float* weight)
+float fence_row(const_planar row, index count, float margin, float* peaks, float* weight)
 {
     constexpr index most_groups = 4 * max_lanes;
     const index groups = std::clamp<index>(count / (14 * max_lanes), 1, 4) * max_lanes;
@@ -54,14 +54,17 @@ void fence_row(const_planar row, index count, float margin, float* peaks, float*
     }
     std::array<float, num_lines> limits;
     float spread = 0;
+    float blur = 1e30f;
     for (index k = 0; k < num_lines; ++k) {
         limits[k] = order_statistic(peaks + k * most_groups, groups, groups / 2);
-        spread +=
+        const float gap =
             limits[k] - order_statistic(peaks + k * most_groups, groups, groups / 4);
+        spread += gap / num_lines;
+        blur = std::min(blur, gap);
     }
     // The peaks' spread stands for the noise, which must stay inside the fence.
-    const float slack = margin * *std::max_element(limits.begin(), limits.end()) +
-                        2.25f * spread / num_lines;
+    const float width = *std::max_element(limits.begin(), limits.end());
+    const float slack = margin * width + 2.25f * spread;
     for (index t = 0; t < count; t += lanes) {
         const line_vectors r = project(load(row + t));
         vec kept = load(weight + t);
@@ -70,6 +73,7 @@ void fence_row(const_planar row, index count, float margin, float* peaks, float*
         }
         store(kept, weight + t);
     }
+    return blur / (width + 1e-30f);
 }
 
 } // namespace gr::robust::dsp::HWY_NAMESPACE
@@ -121,9 +125,9 @@ float outlier_filter::find_impulses(const row_set& rows)
     return static_cast<float>(marked) / static_cast<float>(rows.length());
 }
 
-void outlier_filter::fence(const_planar row, index count, float margin, float* weight)
+float outlier_filter::fence(const_planar row, index count, float margin, float* weight)
 {
-    HWY_DYNAMIC_DISPATCH(fence_row)(row, count, margin, d_peaks.data(), weight);
+    return HWY_DYNAMIC_DISPATCH(fence_row)(row, count, margin, d_peaks.data(), weight);
 }
 
 } // namespace gr::robust::dsp

@@ -20,7 +20,8 @@ public:
 
     /// Sets `weight` to 0 where a row lies beyond most of its own samples by more than
     /// its noise and a share `margin` of its width. This catches the small impulses.
-    void fence(const_planar row, index count, float margin, float* weight);
+    /// Returns the blur of the boundary, as a share of the width.
+    float fence(const_planar row, index count, float margin, float* weight);
 
 private:
     float_buffer d_distance;

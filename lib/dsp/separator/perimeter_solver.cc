@@ -11,6 +11,9 @@ namespace {
 /// A boundary that rests on fewer samples than this follows the noise.
 double fewest_on_boundary(const perimeter_solver::problem& task, int sharpness)
 {
+    if (task.blur * static_cast<float>(1 << sharpness) > 2) {
+        return HUGE_VAL;
+    }
     return std::max(1.5 * static_cast<double>(task.span - 1),
                     task.active_samples / (4 * std::sqrt(1 << sharpness)));
 }

@@ -23,6 +23,9 @@ public:
         /// The samples in which the row is active, for the stop rule; 0 turns the rule
         /// off.
         float active_samples;
+        /// Of the boundary, as a share of its width. Above 0 it limits p: a fence makes
+        /// any boundary look sharp, and steps on a sharp one are too short to track.
+        float blur;
     };
 
     struct outcome {

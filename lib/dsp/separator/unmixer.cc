@@ -79,11 +79,13 @@ bool unmixer::track(const row_set& inputs)
     const index dimensions = d_rows.rows() - 1;
     for (index i = 1; i <= dimensions; ++i) {
         const bool source = i <= d_sources;
-        if (source &&
-            d_solver.follow(
-                        d_rows, problem_for(i, d_span), d_sharpness[i], d_usual_snr_db[i])
+        if (source) {
+            auto task = problem_for(i, d_span);
+            task.blur = d_blur[i];
+            if (d_solver.follow(d_rows, task, d_sharpness[i], d_usual_snr_db[i])
                     .distance > 0.5) {
-            return false;
+                return false;
+            }
         }
         const row_profile& now = d_profiles[i] = d_profiler.profile(d_rows, i);
         // The thresholds differ, so that a weak source does not come and go.
@@ -161,8 +163,9 @@ void unmixer::find_flat_rows()
         settled = true;
         for (index i = 1; i < d_rows.rows(); ++i) {
             d_profiler.levelling_weights(d_rows, i, d_weight.data());
-            settled &= d_solver.step(d_rows, { i, d_rows.rows(), d_weight.data(), 0 }, 1)
-                           .settled;
+            settled &=
+                d_solver.step(d_rows, { i, d_rows.rows(), d_weight.data(), 0, 0 }, 1)
+                    .settled;
             d_rows.normalize(i);
         }
     }
@@ -236,20 +239,24 @@ bool unmixer::whiten_the_rest()
 /// Leaves out the missing samples, and those beyond the fences of some rows.
 void unmixer::set_weights(const row_set& rows, index first, index last)
 {
+    d_blur.fill(0);
     std::copy_n(rows.present(), rows.padded_length(), d_weight.data());
     for (index i = first; i <= last; ++i) {
         // A soft boundary is inexact, and a close fence would hold the row to it.
         const float margin =
             d_impulsive ? 0 : 2 / static_cast<float>((1 << d_sharpness[i]) + 2);
         if (!d_profiles[i].bursty) {
-            d_outliers.fence(rows.row(i), rows.padded_length(), margin, d_weight.data());
+            d_blur[i] = d_outliers.fence(
+                rows.row(i), rows.padded_length(), margin, d_weight.data());
         }
     }
 }
 
 perimeter_solver::problem unmixer::problem_for(index row, index span) const
 {
-    return { row, span, d_weight.data(), std::max(d_profiles[row].active_samples, 1.0f) };
+    return {
+        row, span, d_weight.data(), std::max(d_profiles[row].active_samples, 1.0f), 0
+    };
 }
 
 /// Sharpens the rows stage by stage. A row stays behind once its boundary is noise.

@@ -100,6 +100,7 @@ private:
     antenna_set d_used;
     antenna_set d_duplicated;
     std::array<int, max_rows> d_sharpness{};
+    std::array<float, max_rows> d_blur{};
     std::array<row_profile, max_rows> d_profiles;
     std::array<float, max_rows> d_usual_snr_db{};
     std::array<std::optional<decision_refiner::alignment>, max_rows> d_alignments;

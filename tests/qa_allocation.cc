@@ -2,6 +2,7 @@
 // The sample loops do not allocate, whatever the input does.
 #include "dsp/equalizer/equalizer.h"
 #include "dsp/noise/stable_noise.h"
+#include "dsp/separator/separator.h"
 
 #include <cstdlib>
 #include <iostream>
@@ -58,6 +59,20 @@ bool runs_without_allocating(Receiver receiver, const std::vector<dsp::complex>&
     return allocations == before && receiver.status().locked;
 }
 
+/// The antennas hear the link and a delayed copy, which is a second source.
+bool separates_without_allocating(const std::vector<dsp::complex>& samples,
+                                  const dsp::source_hints& hints)
+{
+    dsp::separator separator(2, 2, frame, hints);
+    const std::size_t before = allocations;
+    for (dsp::index start = 0; start < 39 * frame; start += frame) {
+        const std::array antennas{ samples.data() + start, samples.data() + start + 77 };
+        separator.push(antennas.data(), frame);
+        separator.solve();
+    }
+    return allocations == before && separator.status().num_sources == 2;
+}
+
 } // namespace
 
 // NOLINTBEGIN(misc-new-delete-overloads): the default deletes call free().
@@ -91,6 +106,10 @@ try {
     check("mccc", equalizer(dsp::mccc, 0, {}));
     check("lad with feedback", equalizer(dsp::lad, 3, {}));
     check("textbook crls", equalizer(dsp::crls, 0, textbook));
+
+    check("separator with decisions",
+          separates_without_allocating(samples, { { qpsk } }));
+    check("separator with pulses", separates_without_allocating(samples, { {}, 2 }));
 
     dsp::stable_noise<dsp::complex> noise({ 1.5, 1, 0, 8 }, 1);
     const std::size_t before = allocations;

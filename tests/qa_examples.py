@@ -64,6 +64,20 @@ for alpha, gsnr_db in ((1.5, 26), (1.2, 20)):
         self.assertLess(stock, 6)
         self.assertGreater(min(harsh), 2 * max(ours))
 
+    def test_blind_separation_holds_both_sources_while_the_channel_drifts(self):
+        script = """
+run_until(lambda: top.separator.status()["samples"] > 20000)
+first = top.separator.status()
+run_until(lambda: top.separator.status()["samples"] > 150000)
+last = top.separator.status()
+result = [last["separated"], last["restarts"] - first["restarts"], last["snr_db"],
+          max(abs(a - b) for a, b in zip(first["matrix"], last["matrix"]))]
+"""
+        separated, restarts, snr_db, drift = drive("blind_separation", script)
+        self.assertEqual((separated, restarts), (True, 0))
+        self.assertGreater(min(snr_db), 15)
+        self.assertGreater(drift, 0.1)
+
     def test_demo_prints_error_rates_and_saves_a_plot(self):
         output = companion.run_python("-m", "gnuradio.robust.experiments.demo", folder=FOLDER)
         rates = {

@@ -13,6 +13,10 @@ NEEDED = {"constellation": "qam", "training_sequence": "[1 + 1j, -1] * 32"}
 BAD = {
     "alpha": "0",
     "beta": "2",
+    "block_size": "8",
+    "num_inputs": "17",
+    "num_outputs": "3",
+    "rolloff": "2",
     "burst_length": "0",
     "decision_delay": "15",
     "forgetting_factor": "2",
@@ -21,7 +25,7 @@ BAD = {
     "num_feedback_taps": "65",
     "num_taps": "0",
     "scale": "-1",
-    "sps": "9",
+    "sps": "99",
     "step_size": "-1",
     "taps": "[0]",
 }

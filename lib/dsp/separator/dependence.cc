@@ -47,13 +47,15 @@ namespace gr::robust::dsp {
 
 HWY_EXPORT(pair_moments);
 
-bool dependence_test::update(const row_set& rows, index last, const row_profile* profiles)
+std::optional<bool>
+dependence_test::update(const row_set& rows, index last, const row_profile* profiles)
 {
     // A sharp edge proves a clean source, even one that is correlated with another.
     const auto in_doubt = [&](index i) {
         return profiles[i].snr_db < 20 && !profiles[i].bursty;
     };
     bool shared = false;
+    bool settled = true;
     for (index i = 1; i <= last; ++i) {
         for (index j = 1; j < i && in_doubt(i); ++j) {
             if (!in_doubt(j)) {
@@ -96,10 +98,12 @@ bool dependence_test::update(const row_set& rows, index last, const row_profile*
             const double chi_square =
                 (low * low + std::norm(pair.forward) + std::norm(pair.backward)) /
                 pair.samples;
-            shared = shared || chi_square > 18 * std::max(pair.samples / 8192, 1.0);
+            settled = settled && pair.samples > 6000;
+            shared = shared || chi_square > (11 + 2 * std::log(last)) *
+                                                std::max(pair.samples / 8192, 1.0);
         }
     }
-    return shared;
+    return shared || settled ? std::optional(shared) : std::nullopt;
 }
 
 } // namespace gr::robust::dsp

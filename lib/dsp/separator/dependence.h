@@ -4,6 +4,7 @@
 #include "dsp/separator/row_profile.h"
 
 #include <array>
+#include <optional>
 
 namespace gr::robust::dsp {
 
@@ -14,8 +15,10 @@ class dependence_test
 public:
     void restart() { d_pairs.fill({}); }
 
-    /// Adds a block's evidence on rows 1 to `last`. True if two of them share a source.
-    bool update(const row_set& rows, index last, const row_profile* profiles);
+    /// Adds a block's evidence on rows 1 to `last`. True if two of them share a source;
+    /// nothing if there are too few samples yet to rule that out.
+    std::optional<bool>
+    update(const row_set& rows, index last, const row_profile* profiles);
 
 private:
     /// Each cumulant over its standard deviation for one sample, summed over samples.

@@ -37,7 +37,10 @@ index mark_below(const float* values, index count, float limit, float* marks)
 }
 
 /// The median of the peaks of groups of about 14 samples is their 95% quantile.
-float fence_row(const_planar row, index count, float margin, float* peaks, float* weight)
+/// Writes how far each sample lies beyond that. Returns the widest quantile, and the mean
+/// and the least spread of the peaks.
+std::array<float, 3>
+outline_row(const_planar row, index count, float* peaks, float* excess)
 {
     constexpr index most_groups = 4 * max_lanes;
     const index groups = std::clamp<index>(count / (14 * max_lanes), 1, 4) * max_lanes;
@@ -62,18 +65,23 @@ float fence_row(const_planar row, index count, float margin, float* peaks, float
         spread += gap / num_lines;
         blur = std::min(blur, gap);
     }
-    // The peaks' spread stands for the noise, which must stay inside the fence.
-    const float width = *std::max_element(limits.begin(), limits.end());
-    const float slack = margin * width + 2.25f * spread;
     for (index t = 0; t < count; t += lanes) {
         const line_vectors r = project(load(row + t));
-        vec kept = load(weight + t);
+        vec furthest = zero();
         for (index k = 0; k < num_lines; ++k) {
-            kept = hn::IfThenElseZero(hn::Abs(r.at[k]) <= splat(limits[k] + slack), kept);
+            furthest = hn::Max(furthest, hn::Abs(r.at[k]) - splat(limits[k]));
         }
-        store(kept, weight + t);
+        store(furthest, excess + t);
     }
-    return blur / (width + 1e-30f);
+    return { *std::max_element(limits.begin(), limits.end()), spread, blur };
+}
+
+void zero_above(const float* values, index count, float limit, float* weight)
+{
+    for (index t = 0; t < count; t += lanes) {
+        store(hn::IfThenElseZero(load(values + t) <= splat(limit), load(weight + t)),
+              weight + t);
+    }
 }
 
 } // namespace gr::robust::dsp::HWY_NAMESPACE
@@ -84,17 +92,19 @@ namespace gr::robust::dsp {
 
 HWY_EXPORT(total_power);
 HWY_EXPORT(mark_below);
-HWY_EXPORT(fence_row);
+HWY_EXPORT(outline_row);
+HWY_EXPORT(zero_above);
 
 outlier_filter::outlier_filter(index capacity)
     : d_distance(capacity),
       d_kept(capacity),
+      d_inside(capacity),
       d_medians(cells_in(capacity) + 4),
       d_peaks(32 * max_lanes)
 {
 }
 
-float outlier_filter::find_impulses(const row_set& rows)
+bool outlier_filter::find_impulses(const row_set& rows)
 {
     const index cells = cells_in(rows.length());
     HWY_DYNAMIC_DISPATCH(total_power)
@@ -122,12 +132,29 @@ float outlier_filter::find_impulses(const row_set& rows)
         marked += HWY_DYNAMIC_DISPATCH(mark_below)(
             d_distance.data() + c * cell, cell, ratio * level, d_kept.data() + c * cell);
     }
-    return static_cast<float>(marked) / static_cast<float>(rows.length());
+    d_share = static_cast<float>(marked) / static_cast<float>(rows.length());
+    return marked > 0;
 }
 
-float outlier_filter::fence(const_planar row, index count, float margin, float* weight)
+float outlier_filter::fence(const_planar row, index count, int sharpness, float* weight)
 {
-    return HWY_DYNAMIC_DISPATCH(fence_row)(row, count, margin, d_peaks.data(), weight);
+    float* excess = d_distance.data();
+    const auto [width, spread, blur] =
+        HWY_DYNAMIC_DISPATCH(outline_row)(row, count, d_peaks.data(), excess);
+    // Noise, for which the spread stands, must stay inside. Unless there are impulses, so
+    // must the error of a soft boundary, or the fence would hold the row to it.
+    float slack =
+        2.25f * spread +
+        width * (impulsive() ? 1e-4f : 2 / static_cast<float>((1 << sharpness) + 2));
+    // Many samples outside are no impulses, but the corners of a dense constellation.
+    const auto most =
+        static_cast<index>((0.01f + 3 * d_share) * static_cast<float>(count));
+    while (slack < width && HWY_DYNAMIC_DISPATCH(mark_below)(
+                                excess, count, slack, d_inside.data()) > most) {
+        slack *= 1.5f;
+    }
+    HWY_DYNAMIC_DISPATCH(zero_above)(excess, count, slack, weight);
+    return blur / (width + 1e-30f);
 }
 
 } // namespace gr::robust::dsp

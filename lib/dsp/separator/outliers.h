@@ -12,20 +12,25 @@ public:
     explicit outlier_filter(index capacity);
 
     /// Marks the samples that lie far outside their neighbours, in rows of similar power.
-    /// A level that lasts 64 samples is a signal. Returns the share that is marked.
-    float find_impulses(const row_set& rows);
+    /// A level that lasts 64 samples is a signal. True if any is marked.
+    bool find_impulses(const row_set& rows);
+
+    /// True if so many were marked that there will be small impulses too.
+    bool impulsive() const { return d_share > 0.0015f; }
 
     /// 0 for the marked samples, else 1.
     const float* kept() const { return d_kept.data(); }
 
     /// Sets `weight` to 0 where a row lies beyond most of its own samples by more than
-    /// its noise and a share `margin` of its width. This catches the small impulses.
+    /// its noise. This catches the small impulses.
     /// Returns the blur of the boundary, as a share of the width.
-    float fence(const_planar row, index count, float margin, float* weight);
+    float fence(const_planar row, index count, int sharpness, float* weight);
 
 private:
+    float d_share = 0;
     float_buffer d_distance;
     float_buffer d_kept;
+    float_buffer d_inside;
     float_buffer d_medians;
     float_buffer d_peaks;
 };

@@ -72,11 +72,13 @@ void output_map::match(unmixer& solution)
 void output_map::follow(unmixer& solution)
 {
     for (index row = 1; row <= solution.sources(); ++row) {
-        // A power estimate is noisy, so it acts slowly unless the level has stepped.
+        // A power estimate is noisy, so it acts slowly, and only on a clear difference.
         const std::complex<double> gain = wanted_gain(solution, row);
-        const bool at_once =
-            solution.alignment(row) || std::abs(gain) > 2 || std::abs(gain) < 0.5;
-        solution.scale(row, at_once ? gain : std::pow(gain.real(), 0.1));
+        if (solution.alignment(row)) {
+            solution.scale(row, gain);
+        } else if (std::abs(gain.real() - 1) > 0.05) {
+            solution.scale(row, std::pow(gain.real(), 0.1));
+        }
     }
     const small_matrix mixing = solution.mixing();
     for (index output = 0; output < d_matrix.rows(); ++output) {

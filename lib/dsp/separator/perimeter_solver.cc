@@ -15,7 +15,7 @@ double fewest_on_boundary(const perimeter_solver::problem& task, int sharpness)
         return HUGE_VAL;
     }
     return std::max(1.5 * static_cast<double>(task.span - 1),
-                    task.active_samples / (4 * std::sqrt(1 << sharpness)));
+                    task.active_samples / (3 * std::sqrt(1 << sharpness)));
 }
 
 /// Returns a step length that lowers the perimeter, or 0. `slope` is negative.
@@ -50,7 +50,8 @@ perimeter_solver::perimeter_solver(index capacity)
     : d_line_weights(line_widths::count * cells_in(capacity) * cell),
       d_radial(capacity),
       d_oblique(capacity),
-      d_direction(capacity)
+      d_direction(capacity),
+      d_scratch(2 * cells_in(capacity) * cell)
 {
 }
 
@@ -58,16 +59,19 @@ perimeter_solver::perimeter_solver(index capacity)
 /// row's coefficient. The gradient is its column for the row itself, and p - 1 times it
 /// bounds the Hessian from above.
 perimeter_solver::real_matrix perimeter_solver::quadratic_form(const row_set& rows,
-                                                               index span) const
+                                                               index span)
 {
+    std::array<std::pair<complex, complex>, max_rows> sums;
     real_matrix form(2 * span, 2 * span);
     for (index l = 0; l < span; ++l) {
+        boundary_products(
+            { rows.row(l), d_radial.data(), d_oblique, rows.padded_length() },
+            rows.all(),
+            l + 1,
+            d_scratch,
+            sums.data());
         for (index j = 0; j <= l; ++j) {
-            const auto [c, p] = boundary_products(rows.row(l),
-                                                  rows.row(j),
-                                                  d_radial.data(),
-                                                  d_oblique,
-                                                  rows.padded_length());
+            const auto [c, p] = sums[j];
             form.block<2, 2>(2 * l, 2 * j) << c.real() + p.real(), -c.imag() - p.imag(),
                 c.imag() - p.imag(), c.real() - p.real();
             if (j < l) {

@@ -49,12 +49,13 @@ private:
         Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, 2 * max_rows, 2 * max_rows>;
     using real_vector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 2 * max_rows, 1>;
 
-    real_matrix quadratic_form(const row_set& rows, index span) const;
+    real_matrix quadratic_form(const row_set& rows, index span);
 
     float_buffer d_line_weights;
     float_buffer d_radial;   // a, in the form a |d|^2 + Re(conj(b) d^2)
     planar_buffer d_oblique; // b
     planar_buffer d_direction;
+    planar_buffer d_scratch;
 };
 
 } // namespace gr::robust::dsp

@@ -49,7 +49,7 @@ HWY_EXPORT(cell_moments);
 
 float row_profile::evidence(index dimensions) const
 {
-    const float by_chance = (4 + 1.8f * std::sqrt(static_cast<float>(dimensions))) /
+    const float by_chance = (3.5f + 2.3f * std::sqrt(static_cast<float>(dimensions))) /
                             std::sqrt(independent_samples + 1);
     return -kurtosis / std::clamp(by_chance, 0.2f, bursty ? 0.35f : 0.6f);
 }

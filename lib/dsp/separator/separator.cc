@@ -39,7 +39,7 @@ std::string describe(const separator_status& status, index evident, bool mixed)
     } else if (mixed) {
         add()
             << "the outputs are still mixtures: there are more sources than antennas, or "
-               "the channel is not flat and steady";
+               "much noise, or the channel is not flat and steady";
     }
     for (const int antenna : status.dead_antennas) {
         add() << "antenna " << antenna << " is dead";

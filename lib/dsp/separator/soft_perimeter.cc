@@ -109,21 +109,27 @@ float sum_lines(const float* line_weights,
     return sum(total) * sum(total) / sum(total_square);
 }
 
-std::pair<complex, complex> weighted_products(const_planar x,
-                                              const_planar y,
-                                              const float* radial,
-                                              const_planar oblique,
-                                              index count)
+void weighted_products(const weighted_row& left,
+                       strided rows,
+                       index num_rows,
+                       planar scratch,
+                       std::pair<complex, complex>* sums)
 {
-    cvec plain = complex_zero();
-    cvec pseudo = complex_zero();
+    const auto [x, radial, oblique, count] = left;
     for (index t = 0; t < count; t += lanes) {
-        const cvec left = load(x + t);
-        const cvec right = load(y + t);
-        plain = add(plain, mul(conj(left), mul(right, load(radial + t))));
-        pseudo = add(pseudo, mul(left, mul(right, conj(load(oblique + t)))));
+        store(mul(conj(load(x + t)), load(radial + t)), scratch + t);
+        store(mul(load(x + t), conj(load(oblique + t))), scratch + (count + t));
     }
-    return { sum(plain), sum(pseudo) };
+    for (index j = 0; j < num_rows; ++j) {
+        product_sum plain = no_products();
+        product_sum pseudo = no_products();
+        for (index t = 0; t < count; t += lanes) {
+            const cvec y = load(rows.first + (j * rows.step + t));
+            plain.add_product(load(scratch + t), y);
+            pseudo.add_product(load(scratch + (count + t)), y);
+        }
+        sums[j] = { sum(plain.total<false>()), sum(pseudo.total<false>()) };
+    }
 }
 
 } // namespace gr::robust::dsp::HWY_NAMESPACE
@@ -152,13 +158,13 @@ float weigh_boundary(const float* line_weights,
         line_weights, widths, weight, count, radial, oblique);
 }
 
-std::pair<complex, complex> boundary_products(const_planar x,
-                                              const_planar y,
-                                              const float* radial,
-                                              const_planar oblique,
-                                              index count)
+void boundary_products(const weighted_row& left,
+                       strided rows,
+                       index num_rows,
+                       planar scratch,
+                       std::pair<complex, complex>* sums)
 {
-    return HWY_DYNAMIC_DISPATCH(weighted_products)(x, y, radial, oblique, count);
+    HWY_DYNAMIC_DISPATCH(weighted_products)(left, rows, num_rows, scratch, sums);
 }
 
 } // namespace gr::robust::dsp

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/simd/planar.h"
+#include "dsp/simd/kernels.h"
 
 #include <array>
 #include <numeric>
@@ -44,11 +44,20 @@ float weigh_boundary(const float* line_weights,
                      float* radial,
                      planar oblique);
 
-/// The sums of radial conj(x) y and of conj(oblique) x y.
-std::pair<complex, complex> boundary_products(const_planar x,
-                                              const_planar y,
-                                              const float* radial,
-                                              const_planar oblique,
-                                              index count);
+/// A row x, and the weights that weigh_boundary() gave.
+struct weighted_row {
+    const_planar x;
+    const float* radial;
+    const_planar oblique;
+    index count;
+};
+
+/// For each of the first `num_rows` rows y: the sums of radial conj(x) y and of
+/// conj(oblique) x y. `scratch` has room for two rows.
+void boundary_products(const weighted_row& left,
+                       strided rows,
+                       index num_rows,
+                       planar scratch,
+                       std::pair<complex, complex>* sums);
 
 } // namespace gr::robust::dsp

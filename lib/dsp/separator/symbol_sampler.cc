@@ -122,7 +122,19 @@ bool symbol_sampler::sample(const row_set& rows, index i, index span)
             d_symbols.row(j).set(k, filter_at(time_of(k)));
         }
     }
-    // The DC offset is not refitted: the derotated constant would not be a row of ones.
+    // With the carrier put back, a DC offset is a constant again. If the matched filter
+    // stops it, these symbols know nothing of it.
+    const auto step = static_cast<float>(std::remainder(-carrier * instants.period, 1));
+    const auto phase = static_cast<float>(std::remainder(-carrier * instants.first, 1));
+    for (index j = 1; j < span + timing_rows; ++j) {
+        condition(d_symbols.row(j), count, { 1e15f, 1, phase, step }, d_symbols.row(j));
+    }
+    double passed = 0;
+    for (index k = 0; k < 2 * d_reach; ++k) {
+        passed += d_pulses[k].real() *
+                  std::cos(two_pi * carrier * static_cast<float>(k - d_reach + 1));
+    }
+    d_constant_gain = passed > 0.5 ? 1 / passed : 0;
     std::fill_n(d_symbols.row(0).re, count, 1.0f);
     d_symbols.become_inputs(span + timing_rows, count);
     drop_hit_symbols(rows.present() + start, instants);

@@ -24,6 +24,9 @@ public:
     /// Samples the first `span` rows for row i. False if there are too few symbols.
     bool sample(const row_set& rows, index i, index span);
 
+    /// Turns a coefficient of the symbols' row 0 into one of the samples'.
+    double constant_gain() const { return d_constant_gain; }
+
     row_set& symbols() { return d_symbols; }
 
 private:
@@ -41,6 +44,7 @@ private:
 
     double d_sps;
     index d_reach; // of the pulse, in samples to each side
+    double d_constant_gain = 0;
     planar_buffer d_pulses;
     planar_buffer d_derotated;
     float_buffer d_kept;

@@ -11,12 +11,6 @@
 #include <utility>
 
 namespace gr::robust::dsp {
-namespace {
-
-/// With more outliers than this there are small ones too, which need a close fence.
-constexpr float impulsive_share = 0.0015f;
-
-} // namespace
 
 unmixer::unmixer(index antennas, index capacity, const source_hints& hints)
     : d_antennas(antennas),
@@ -44,10 +38,11 @@ unmixer::unmixer(index antennas, index capacity, const source_hints& hints)
 
 void unmixer::acquire(const row_set& inputs, index sources)
 {
-    d_sources = 0;
-    d_mixed = false;
+    d_sources = d_evident = 0;
+    d_correlated = false;
     d_dependence.restart();
     if (!whiten(inputs)) {
+        d_shared = d_mixed = false;
         return;
     }
     find_flat_rows();
@@ -56,7 +51,10 @@ void unmixer::acquire(const row_set& inputs, index sources)
     anneal(d_rows, 1, d_sources, d_span, true);
     sharpen_dependent_sources(inputs);
     for (index i = 1; i <= d_sources; ++i) {
+        const float softly = d_profiles[i].evidence(d_rows.rows() - 1);
         d_profiles[i] = d_profiler.profile(d_rows, i);
+        d_evident +=
+            std::max(softly, d_profiles[i].evidence(d_rows.rows() - 1)) > 1 ? 1 : 0;
         d_usual_snr_db[i] = d_profiles[i].snr_db;
     }
     finish();
@@ -66,9 +64,7 @@ bool unmixer::track(const row_set& inputs)
 {
     const small_matrix last = basis();
     d_rows.assign(inputs, last);
-    const float outliers = d_outliers.find_impulses(d_rows);
-    d_impulsive = outliers > impulsive_share;
-    if (outliers > 0) {
+    if (d_outliers.find_impulses(d_rows)) {
         d_rows.drop(d_outliers.kept());
     }
     if (d_rows.count() < static_cast<float>(fewest_samples(d_antennas)) / 2 ||
@@ -78,8 +74,7 @@ bool unmixer::track(const row_set& inputs)
     set_weights(d_rows, 1, d_sources);
     const index dimensions = d_rows.rows() - 1;
     for (index i = 1; i <= dimensions; ++i) {
-        const bool source = i <= d_sources;
-        if (source) {
+        if (i <= d_sources) {
             auto task = problem_for(i, d_span);
             task.blur = d_blur[i];
             if (d_solver.follow(d_rows, task, d_sharpness[i], d_usual_snr_db[i])
@@ -87,18 +82,31 @@ bool unmixer::track(const row_set& inputs)
                 return false;
             }
         }
-        const row_profile& now = d_profiles[i] = d_profiler.profile(d_rows, i);
-        // The thresholds differ, so that a weak source does not come and go.
-        if (source ? now.evidence(dimensions) < 0.5f : now.evidence(dimensions) > 1) {
+        if (!is_as_before(i)) {
             return false;
         }
-        if (source && now.snr_db < std::min(d_usual_snr_db[i] - 10, 15.0f)) {
-            return false;
-        }
-        d_usual_snr_db[i] += (now.snr_db - d_usual_snr_db[i]) / 4;
     }
     finish();
     return true;
+}
+
+/// Profiles a row anew. False if it is no longer the source, or the noise, that it was.
+bool unmixer::is_as_before(index row)
+{
+    const float last_power = d_profiles[row].power;
+    const row_profile& now = d_profiles[row] = d_profiler.profile(d_rows, row);
+    // The two thresholds differ, so that a weak source does not come and go.
+    const float evidence = now.evidence(d_rows.rows() - 1);
+    if (row > d_sources) {
+        return evidence < 1;
+    }
+    const float offset =
+        power_of(inner(d_rows.row(0), d_rows.row(row), d_rows.length()) / d_rows.count());
+    const bool steady = now.power < 4 * last_power && now.power > last_power / 4 &&
+                        offset < now.power / 2;
+    const bool sharp = now.snr_db > std::min(d_usual_snr_db[row] - 10, 15.0f);
+    d_usual_snr_db[row] += (now.snr_db - d_usual_snr_db[row]) / 4;
+    return evidence > 0.5f && steady && sharp;
 }
 
 void unmixer::scale(index row, std::complex<double> factor)
@@ -127,7 +135,7 @@ bool unmixer::whiten(const row_set& inputs)
     small_matrix weights = inputs.weights();
     for (int round = 0; round < 3; ++round) {
         d_rows.assign(inputs, weights);
-        d_impulsive = d_outliers.find_impulses(d_rows) > impulsive_share;
+        d_outliers.find_impulses(d_rows);
         d_used.set();
         d_duplicated.reset();
         weights = inputs.weights();
@@ -205,7 +213,7 @@ bool unmixer::whiten_the_rest()
     bool steady = true;
     for (index i = d_sources + 1; i < d_rows.rows(); ++i) {
         const double power = d_rows.orthonormalize(i);
-        steady = steady && power > 0 && power < 3;
+        steady = steady && power > 0.2 && power < 3;
     }
     d_span = d_rows.rows();
     const index spare = d_rows.rows() - 1 - d_sources;
@@ -242,21 +250,19 @@ void unmixer::set_weights(const row_set& rows, index first, index last)
     d_blur.fill(0);
     std::copy_n(rows.present(), rows.padded_length(), d_weight.data());
     for (index i = first; i <= last; ++i) {
-        // A soft boundary is inexact, and a close fence would hold the row to it.
-        const float margin =
-            d_impulsive ? 0 : 2 / static_cast<float>((1 << d_sharpness[i]) + 2);
         if (!d_profiles[i].bursty) {
             d_blur[i] = d_outliers.fence(
-                rows.row(i), rows.padded_length(), margin, d_weight.data());
+                rows.row(i), rows.padded_length(), d_sharpness[i], d_weight.data());
         }
     }
 }
 
 perimeter_solver::problem unmixer::problem_for(index row, index span) const
 {
-    return {
-        row, span, d_weight.data(), std::max(d_profiles[row].active_samples, 1.0f), 0
-    };
+    // Few samples reach the boundary of correlated sources, however clean they are.
+    const float samples =
+        d_correlated ? 1 : std::max(d_profiles[row].active_samples, 1.0f);
+    return { row, span, d_weight.data(), samples, 0 };
 }
 
 /// Sharpens the rows stage by stage. A row stays behind once its boundary is noise.
@@ -264,23 +270,25 @@ void unmixer::anneal(row_set& rows, index first, index last, index span, bool st
 {
     const int top = perimeter_solver::max_sharpness - (stop_rule ? 0 : 2);
     std::bitset<max_rows> stopped;
+    for (index i = first; i <= last; ++i) {
+        stopped[i] = !stop_rule && d_sharpness[i] > 7;
+    }
     for (int stage = stop_rule ? 2 : 4; stage <= top; ++stage) {
         for (index i = first; i <= last; ++i) {
             d_sharpness[i] = stopped[i] ? d_sharpness[i] : stage;
         }
         // At a biased solution the fence would hide the very samples that can correct it.
-        set_weights(rows, first, stop_rule || d_impulsive ? last : 0);
-        bool settled = false;
-        for (int sweep = 0; sweep < (stage <= 4 ? 12 : 3) && !settled; ++sweep) {
-            settled = true;
+        set_weights(rows, first, stop_rule || d_outliers.impulsive() ? last : 0);
+        std::bitset<max_rows> settled = stopped;
+        for (int sweep = 0; sweep < (stage <= 4 ? 12 : 3); ++sweep) {
             for (index i = first; i <= last; ++i) {
-                if (stopped[i]) {
+                if (settled[i]) {
                     continue;
                 }
                 auto task = problem_for(i, span);
                 task.active_samples = stop_rule ? task.active_samples : 0;
                 const auto result = d_solver.step(rows, task, stage);
-                settled &= result.settled;
+                settled[i] = result.settled;
                 stopped[i] = result.refused;
                 d_sharpness[i] -= result.refused ? 1 : 0;
                 rows.normalize(i);
@@ -314,15 +322,32 @@ void unmixer::sharpen_dependent_sources(const row_set& inputs)
     }
     const small_matrix stopped = basis();
     const auto sharpness = d_sharpness;
+    const auto mean_snr_db = [&] {
+        float total = 0;
+        for (index i = 1; i <= d_sources; ++i) {
+            total += d_profiler.profile(d_rows, i).snr_db;
+        }
+        return total / static_cast<float>(d_sources);
+    };
     anneal(d_rows, 1, d_sources, d_span, false);
     const small_matrix sharpened = basis();
     set_weights(d_rows, 1, d_sources);
     const double after = log_contrast();
     rebuild(inputs, stopped);
-    if (after < log_contrast() - 0.02 * static_cast<double>(d_sources)) {
-        rebuild(inputs, sharpened);
-    } else {
+    const double gain = (log_contrast() - after) / static_cast<double>(d_sources);
+    if (!(gain > 0.015)) {
         d_sharpness = sharpness;
+        return;
+    }
+    const float snr_db_before = mean_snr_db();
+    rebuild(inputs, sharpened);
+    d_correlated = mean_snr_db() > snr_db_before + 4;
+    // Rows that are no cleaner for it are only noisy, and go back to a sharpness that
+    // suits them.
+    for (int sweep = 0; sweep < 3 && !d_correlated; ++sweep) {
+        for (index i = 1; i <= d_sources; ++i) {
+            d_solver.follow(d_rows, problem_for(i, d_span), d_sharpness[i], 100);
+        }
     }
 }
 
@@ -359,7 +384,7 @@ void unmixer::refine_at_symbols(index row)
     }
     d_profiles[row].snr_db = timed.snr_db;
     small_row coefficients = symbols.weights().row(row).head(d_span);
-    coefficients[0] = 0;
+    coefficients[0] *= d_sampler->constant_gain();
     d_rows.replace(row, coefficients / coefficients[row]);
 }
 
@@ -374,7 +399,17 @@ void unmixer::finish()
             d_alignments[i] = refine_by_decisions(d_rows, i, d_span);
         }
     }
-    d_mixed = d_dependence.update(d_rows, d_sources, d_profiles.data());
+    // With no dimension to spare, an output that is hardly flatter than noise is a
+    // mixture.
+    const auto is_blurred = [](const row_profile& row) {
+        return row.kurtosis > -0.35f && row.snr_db < 12;
+    };
+    const bool blurred =
+        d_sources == d_rows.rows() - 1 &&
+        std::any_of(&d_profiles[1], &d_profiles[1] + d_sources, is_blurred);
+    d_shared =
+        d_dependence.update(d_rows, d_sources, d_profiles.data()).value_or(d_shared);
+    d_mixed = d_shared || blurred;
 }
 
 small_matrix unmixer::used_basis() const
@@ -400,14 +435,6 @@ small_matrix unmixer::mixing() const
         }
     }
     return result;
-}
-
-index unmixer::evident_sources() const
-{
-    return std::count_if(
-        &d_profiles[1], &d_profiles[1] + d_sources, [&](const row_profile& row) {
-            return row.evidence(d_rows.rows() - 1) >= 0.5f;
-        });
 }
 
 /// An antenna is dead if it is constant, or hears its own noise and none of the sources.

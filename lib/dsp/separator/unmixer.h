@@ -60,7 +60,7 @@ public:
     small_matrix mixing() const;
 
     /// The sources that stand out from noise. The others were asked for.
-    index evident_sources() const;
+    index evident_sources() const { return d_evident; }
     bool mixed() const { return d_mixed; }
     antenna_set dead() const;
     antenna_set duplicated() const { return d_duplicated; }
@@ -68,6 +68,7 @@ public:
 private:
     bool whiten(const row_set& inputs);
     void rebuild(const row_set& inputs, const small_matrix& weights);
+    bool is_as_before(index row);
     void find_flat_rows();
     void choose_sources(const row_set& inputs, index sources);
     bool whiten_the_rest();
@@ -94,8 +95,10 @@ private:
     std::vector<std::complex<double>> d_hull;
 
     index d_sources = 0;
+    index d_evident = 0;
     index d_span = 1; // the rows that sources may draw on
-    bool d_impulsive = false;
+    bool d_correlated = false;
+    bool d_shared = false;
     bool d_mixed = false;
     antenna_set d_used;
     antenna_set d_duplicated;

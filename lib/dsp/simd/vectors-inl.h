@@ -85,6 +85,29 @@ HWY_INLINE cvec mul(const cvec& a, const cvec& b)
              hn::MulAdd(a.im, b.re, a.re * b.im) };
 }
 
+/// The four real products of a complex one, summed apart so that none waits for another.
+struct product_sum {
+    cvec by_re;
+    cvec by_im;
+
+    HWY_INLINE void add_product(const cvec& weight, const cvec& x)
+    {
+        by_re = { hn::MulAdd(weight.re, x.re, by_re.re),
+                  hn::MulAdd(weight.im, x.re, by_re.im) };
+        by_im = { hn::MulAdd(weight.re, x.im, by_im.re),
+                  hn::MulAdd(weight.im, x.im, by_im.im) };
+    }
+
+    template <bool conjugate>
+    HWY_INLINE cvec total() const
+    {
+        const cvec turned{ hn::Neg(by_im.im), by_im.re };
+        return conjugate ? sub(by_re, turned) : add(by_re, turned);
+    }
+};
+
+HWY_INLINE product_sum no_products() { return { complex_zero(), complex_zero() }; }
+
 HWY_INLINE cvec keep(mask which, const cvec& a)
 {
     return { hn::IfThenElseZero(which, a.re), hn::IfThenElseZero(which, a.im) };

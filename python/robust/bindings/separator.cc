@@ -77,6 +77,7 @@ void bind_separator(py::module_& module)
                              constellations,
                          std::optional<double> sps,
                          double rolloff,
+                         bool adapt,
                          int status_interval) {
                  auto block = self::make(
                      num_inputs,
@@ -85,6 +86,7 @@ void bind_separator(py::module_& module)
                      constellations.value_or(std::vector<digital::constellation_sptr>()),
                      sps.value_or(0),
                      rolloff);
+                 block->set_adapt(adapt);
                  block->set_status_interval(status_interval);
                  return block;
              }),
@@ -95,6 +97,7 @@ void bind_separator(py::module_& module)
              "sps"_a = py::none(),
              "rolloff"_a = 0.35,
              py::kw_only(),
+             "adapt"_a = true,
              "status_interval"_a = 100000)
         .def("status", [](const self& block) { return to_dict(block.status()); })
         .def(

@@ -16,6 +16,12 @@ Make = Callable[[], Any]
 SIZE = gr.sizeof_gr_complex
 
 
+def cpu_seconds(graph: Any) -> float:
+    start = time.process_time()
+    graph.run()
+    return time.process_time() - start
+
+
 def seconds_per_item(make_source: Make, make_block: Make | None, items: int) -> float:
     """CPU time of all threads, the median of three runs."""
 
@@ -23,9 +29,7 @@ def seconds_per_item(make_source: Make, make_block: Make | None, items: int) -> 
         graph = gr.top_block()
         middle = [make_block()] if make_block else []
         graph.connect(make_source(), blocks.head(SIZE, items), *middle, blocks.null_sink(SIZE))
-        start = time.process_time()
-        graph.run()
-        return (time.process_time() - start) / items
+        return cpu_seconds(graph) / items
 
     return median(once() for _ in range(3))
 
@@ -57,6 +61,26 @@ def time_receivers(num_taps: int) -> None:
         print(f"  {name:8} {ours:6.1f} Msym/s {ours / stock:5.1f}x  symbol errors {errors:.2%}")
 
 
+def time_separator(antennas: int) -> None:
+    rng = np.random.default_rng(0)
+    sources = rng.choice(digital.constellation_16qam().points(), (antennas, 65536))
+    mixing = np.linalg.qr(rng.normal(size=(antennas, 2 * antennas)).view(complex))[0]
+    mixed = mixing @ sources + robust.alpha_stable(sources.shape, 2, 0.016, seed=0)
+    items = 20_000_000 // antennas
+
+    def seconds(block: Any) -> float:
+        graph = gr.top_block()
+        for port, row in enumerate(mixed):
+            source, head = blocks.vector_source_c(row.tolist(), True), blocks.head(SIZE, items)
+            graph.connect(source, head, *([(block, port)] if block else []), blocks.null_sink(SIZE))
+        return cpu_seconds(graph)
+
+    block = robust.bca_separator(antennas, antennas)
+    speed = 1e-6 * items / (seconds(block) - seconds(None))
+    snr_db = np.mean(block.status()["snr_db"])
+    print(f"separator, {antennas} antennas: {speed:.1f} MS/s each, outputs at {snr_db:.0f} dB")
+
+
 def time_noise() -> None:
     items = 20_000_000
     idle = seconds_per_item(partial(blocks.null_source, SIZE), None, items)
@@ -79,4 +103,6 @@ if __name__ == "__main__":
     print(f"SIMD target {target}")
     for size in (7, 15, 31, 63):
         time_receivers(size)
+    for size in (2, 4, 8, 16):
+        time_separator(size)
     time_noise()

@@ -14,7 +14,7 @@ double fewest_on_boundary(const perimeter_solver::problem& task, int sharpness)
     if (task.blur * static_cast<float>(1 << sharpness) > 2) {
         return HUGE_VAL;
     }
-    return std::max(1.5 * static_cast<double>(task.span - 1),
+    return std::max((sharpness <= 6 ? 2.5 : 1.5) * static_cast<double>(task.span - 1),
                     task.active_samples / (3 * std::sqrt(1 << sharpness)));
 }
 
@@ -139,7 +139,7 @@ perimeter_solver::step(row_set& rows, const problem& task, int sharpness)
                     std::min(8.0, 1 / newton.norm()));
     change *= length;
     result.distance = change.norm();
-    result.settled = result.distance < 0.1 / p;
+    result.settled = result.distance < (sharpness <= 3 ? 0.05 : 0.1) / p;
     change[task.row] = 1;
     rows.replace(task.row, change);
     return result;

@@ -279,8 +279,11 @@ void unmixer::anneal(row_set& rows, index first, index last, index span, bool st
         }
         // At a biased solution the fence would hide the very samples that can correct it.
         set_weights(rows, first, stop_rule || d_outliers.impulsive() ? last : 0);
+        // In the soft stages noisy rows creep, and one row's step unsettles the others.
+        const bool soft = stage <= 3;
         std::bitset<max_rows> settled = stopped;
-        for (int sweep = 0; sweep < (stage <= 4 ? 12 : 3); ++sweep) {
+        for (int sweep = 0; sweep < (soft ? 30 : stage == 4 ? 12 : 3); ++sweep) {
+            bool moved = false;
             for (index i = first; i <= last; ++i) {
                 if (settled[i]) {
                     continue;
@@ -288,11 +291,13 @@ void unmixer::anneal(row_set& rows, index first, index last, index span, bool st
                 auto task = problem_for(i, span);
                 task.active_samples = stop_rule ? task.active_samples : 0;
                 const auto result = d_solver.step(rows, task, stage);
+                moved = moved || !result.settled;
                 settled[i] = result.settled;
                 stopped[i] = result.refused;
                 d_sharpness[i] -= result.refused ? 1 : 0;
                 rows.normalize(i);
             }
+            settled = soft && moved ? stopped : settled;
         }
     }
 }
@@ -313,7 +318,7 @@ double unmixer::log_contrast()
 }
 
 /// Correlated sources bias the soft stages, and the stop rule takes the result for noise.
-/// Going on without it is right if that lowers the exact contrast by more than noise can.
+/// Going on without it is right if that lowers the exact contrast and cleans the rows.
 void unmixer::sharpen_dependent_sources(const row_set& inputs)
 {
     if (d_sources < 2 ||
@@ -333,21 +338,14 @@ void unmixer::sharpen_dependent_sources(const row_set& inputs)
     const small_matrix sharpened = basis();
     set_weights(d_rows, 1, d_sources);
     const double after = log_contrast();
+    const float snr_db_after = mean_snr_db();
     rebuild(inputs, stopped);
     const double gain = (log_contrast() - after) / static_cast<double>(d_sources);
-    if (!(gain > 0.015)) {
+    d_correlated = gain > 0.015 && snr_db_after > mean_snr_db() + 4;
+    if (d_correlated) {
+        rebuild(inputs, sharpened);
+    } else {
         d_sharpness = sharpness;
-        return;
-    }
-    const float snr_db_before = mean_snr_db();
-    rebuild(inputs, sharpened);
-    d_correlated = mean_snr_db() > snr_db_before + 4;
-    // Rows that are no cleaner for it are only noisy, and go back to a sharpness that
-    // suits them.
-    for (int sweep = 0; sweep < 3 && !d_correlated; ++sweep) {
-        for (index i = 1; i <= d_sources; ++i) {
-            d_solver.follow(d_rows, problem_for(i, d_span), d_sharpness[i], 100);
-        }
     }
 }
 

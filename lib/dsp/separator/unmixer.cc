@@ -327,22 +327,22 @@ void unmixer::sharpen_dependent_sources(const row_set& inputs)
     }
     const small_matrix stopped = basis();
     const auto sharpness = d_sharpness;
-    const auto mean_snr_db = [&] {
-        float total = 0;
-        for (index i = 1; i <= d_sources; ++i) {
-            total += d_profiler.profile(d_rows, i).snr_db;
-        }
-        return total / static_cast<float>(d_sources);
-    };
     anneal(d_rows, 1, d_sources, d_span, false);
     const small_matrix sharpened = basis();
     set_weights(d_rows, 1, d_sources);
     const double after = log_contrast();
-    const float snr_db_after = mean_snr_db();
+    Eigen::Array<float, Eigen::Dynamic, 1, 0, max_rows> cleaner_db(d_sources);
+    for (index i = 1; i <= d_sources; ++i) {
+        cleaner_db[i - 1] = d_profiler.profile(d_rows, i).snr_db;
+    }
     rebuild(inputs, stopped);
-    const double gain = (log_contrast() - after) / static_cast<double>(d_sources);
-    d_correlated = gain > 0.015 && snr_db_after > mean_snr_db() + 4;
-    if (d_correlated) {
+    for (index i = 1; i <= d_sources; ++i) {
+        cleaner_db[i - 1] -= d_profiler.profile(d_rows, i).snr_db;
+    }
+    const double gain = log_contrast() - after;
+    d_correlated = gain > 0.015 * static_cast<double>(d_sources) && cleaner_db.mean() > 4;
+    // One row can also have stopped too soon by chance.
+    if (d_correlated || (gain > 0.02 && cleaner_db.maxCoeff() > 15)) {
         rebuild(inputs, sharpened);
     } else {
         d_sharpness = sharpness;

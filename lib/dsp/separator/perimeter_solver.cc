@@ -14,7 +14,7 @@ double fewest_on_boundary(const perimeter_solver::problem& task, int sharpness)
     if (task.blur * static_cast<float>(1 << sharpness) > 2) {
         return HUGE_VAL;
     }
-    return std::max((sharpness <= 6 ? 2.5 : 1.0) * static_cast<double>(task.span - 1),
+    return std::max((sharpness <= 6 ? 2.5 : 1.5) * static_cast<double>(task.span - 1),
                     task.active_samples / (3 * std::sqrt(1 << sharpness)));
 }
 

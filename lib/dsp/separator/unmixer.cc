@@ -249,7 +249,9 @@ void unmixer::set_weights(const row_set& rows, index first, index last)
 {
     d_blur.fill(0);
     std::copy_n(rows.present(), rows.padded_length(), d_weight.data());
-    for (index i = first; i <= last; ++i) {
+    // From few samples a fence is too rough to be worth it on a link with no impulses.
+    const bool fenced = rows.length() >= 448 || d_outliers.impulsive();
+    for (index i = first; fenced && i <= last; ++i) {
         if (!d_profiles[i].bursty) {
             d_blur[i] = d_outliers.fence(
                 rows.row(i), rows.padded_length(), d_sharpness[i], d_weight.data());

@@ -47,7 +47,8 @@ std::vector<dsp::complex> troubled_link(std::vector<dsp::complex>& sequence)
 }
 
 template <typename Receiver>
-bool runs_without_allocating(Receiver receiver, const std::vector<dsp::complex>& samples)
+bool runs_without_allocating(Receiver&& receiver,
+                             const std::vector<dsp::complex>& samples)
 {
     const std::size_t before = allocations;
     for (dsp::index start = 0; start < 40 * frame; start += frame) {

@@ -84,17 +84,17 @@ private:
         d_tags.push(d_new_tags, d_taken);
     }
 
-    int emit(gr_vector_void_star& outputs, int offset, int room) override
+    bool emit(gr_vector_void_star& outputs, int room, gr_vector_int& each) override
     {
-        int written = 0;
+        int written = each[0];
         while (written < room && (d_emitted < d_ready || separate_block())) {
             const int count = std::min(d_ready - d_emitted, room - written);
-            const std::uint64_t shift = nitems_written(0) + offset + written - d_given;
+            const std::uint64_t shift = nitems_written(0) + written - d_given;
             const auto ports = static_cast<int>(outputs.size());
             for (int port = 0; port < ports; ++port) {
                 std::copy_n(d_separator.output(port) + d_emitted,
                             count,
-                            static_cast<gr_complex*>(outputs[port]) + offset + written);
+                            static_cast<gr_complex*>(outputs[port]) + written);
             }
             d_given += count;
             d_tags.pop_before(d_given, [&](gr::tag_t& tag) {
@@ -106,7 +106,8 @@ private:
             d_emitted += count;
             written += count;
         }
-        return written;
+        std::fill(each.begin(), each.end(), written);
+        return written == room;
     }
 
     bool separate_block()

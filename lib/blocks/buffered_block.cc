@@ -49,19 +49,22 @@ int buffered_block::general_work(int noutput_items,
 {
     const int available = *std::min_element(ninput_items.begin(), ninput_items.end());
     int consumed = 0;
-    int produced = emit(output_items, 0, noutput_items);
-    while (produced < noutput_items && consumed < available) {
+    d_written.assign(output_items.size(), 0);
+    d_output_pending = emit(output_items, noutput_items, d_written);
+    while (!d_output_pending && consumed < available) {
         consumed += absorb(input_items, consumed, available - consumed);
-        produced += emit(output_items, produced, noutput_items - produced);
+        d_output_pending = emit(output_items, noutput_items, d_written);
     }
     consume_each(consumed);
-    d_output_pending = produced == noutput_items;
-    if (d_ended && produced == 0) {
+    if (d_ended && *std::max_element(d_written.begin(), d_written.end()) == 0) {
         d_ended = false;
         end_output();
         return WORK_DONE;
     }
-    return produced;
+    for (std::size_t port = 0; port < d_written.size(); ++port) {
+        produce(static_cast<int>(port), d_written[port]);
+    }
+    return WORK_CALLED_PRODUCE;
 }
 
 } // namespace gr::robust

@@ -21,13 +21,13 @@ protected:
     buffered_block() { set_tag_propagation_policy(TPP_DONT); }
 
     /// Takes up to `count` items from each input, beginning `offset` items into this
-    /// call's, and returns how many. After a short emit() it takes at least one.
+    /// call's, and returns how many. Unless emit() lacked room, it takes at least one.
     virtual int
     absorb(const gr_vector_const_void_star& inputs, int offset, int count) = 0;
 
-    /// Writes up to `room` items to each output, beginning at `offset`, and returns how
-    /// many. Fewer than `room` means that no more are ready.
-    virtual int emit(gr_vector_void_star& outputs, int offset, int room) = 0;
+    /// Adds what is ready to the `written` items of each output, up to `room` in all.
+    /// Returns true if it stopped for want of room.
+    virtual bool emit(gr_vector_void_star& outputs, int room, gr_vector_int& written) = 0;
 
     /// The input has ended, so emit() must stop waiting for more.
     virtual void end_input() = 0;
@@ -38,6 +38,7 @@ protected:
 private:
     bool input_has_ended() const;
 
+    gr_vector_int d_written;
     bool d_ended = false;
     bool d_output_pending = false;
 };

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The four public equalizers: their names, setters and factories.
 #include "blocks/constellation_points.h"
-#include "blocks/equalizer_ports.h"
+#include "blocks/receiver_impl.h"
+#include "dsp/equalizer/equalizer.h"
 
 #include <gnuradio/robust/clms_equalizer.h>
 #include <gnuradio/robust/crls_equalizer.h>
@@ -11,66 +12,53 @@
 namespace gr::robust {
 namespace {
 
-using options = dsp::equalizer_options;
+using dsp::equalizer_options;
 
 template <typename Interface>
-class equalizer_impl : public Interface, public equalizer_ports
+class equalizer_impl : public receiver_impl<Interface, dsp::equalizer>
 {
 public:
-    using equalizer_ports::equalizer_ports;
+    equalizer_impl(const dsp::equalizer_design& design, const std::string& tag)
+        : receiver_impl<Interface, dsp::equalizer>(design, tag),
+          d_taps(this->d_engine.num_taps())
+    {
+        this->add_output({ sizeof(gr_complex) * d_taps.size(), 1, true, [this] {
+                              this->d_engine.get_taps(d_taps.data());
+                              return d_taps.data();
+                          } });
+        this->add_output(
+            { sizeof(gr_complex), 1, false, [this] { return this->d_engine.errors(); } });
+    }
 
     std::vector<gr_complex> taps() const override
     {
-        return with_engine([](const auto& engine) {
-            std::vector<gr_complex> values(engine.num_taps());
-            engine.get_taps(values.data());
-            return values;
-        });
+        std::vector<gr_complex> values(d_taps.size());
+        const std::lock_guard lock(this->d_mutex);
+        this->d_engine.get_taps(values.data());
+        return values;
     }
     void set_taps(const std::vector<gr_complex>& values) override
     {
-        with_engine([&](auto& engine) { engine.set_taps(values); });
+        const std::lock_guard lock(this->d_mutex);
+        this->d_engine.set_taps(values);
     }
-    void reset() override { with_engine(std::mem_fn(&dsp::equalizer::reset)); }
-    receiver_status status() const override
-    {
-        return with_engine(std::mem_fn(&dsp::equalizer::status));
-    }
-    int latency() const override
-    {
-        return static_cast<int>(with_engine(std::mem_fn(&dsp::equalizer::latency)));
-    }
-
     int decision_delay() const override
     {
-        return static_cast<int>(
-            with_engine(std::mem_fn(&dsp::equalizer::decision_delay)));
+        const std::lock_guard lock(this->d_mutex);
+        return static_cast<int>(this->d_engine.decision_delay());
     }
-    void set_decision_delay(int delay) override { set(&options::decision_delay, delay); }
-    bool adapt_after_training() const override { return get().adapt_after_training; }
-    void set_adapt_after_training(bool on) override
+    void set_decision_delay(int delay) override
     {
-        set(&options::adapt_after_training, on);
+        this->set(&equalizer_options::decision_delay, delay);
     }
-    bool track_carrier() const override { return get().track_carrier; }
-    void set_track_carrier(bool on) override { set(&options::track_carrier, on); }
-    bool clip_impulses() const override { return get().clip_impulses; }
-    void set_clip_impulses(bool on) override { set(&options::clip_impulses, on); }
-    int status_interval() const override { return d_status.interval(); }
-    void set_status_interval(int symbols) override { d_status.set_interval(symbols); }
-
-protected:
-    options get() const { return with_engine(std::mem_fn(&dsp::equalizer::options)); }
-
-    template <typename T>
-    void set(T options::*field, T value)
+    bool clip_impulses() const override { return this->get().clip_impulses; }
+    void set_clip_impulses(bool on) override
     {
-        with_engine([&](auto& engine) {
-            options changed = engine.options();
-            changed.*field = value;
-            engine.set_options(changed);
-        });
+        this->set(&equalizer_options::clip_impulses, on);
     }
+
+private:
+    std::vector<gr_complex> d_taps; // for output 1
 };
 
 template <typename Interface>
@@ -82,7 +70,7 @@ public:
     double forgetting_factor() const override { return this->get().forgetting_factor; }
     void set_forgetting_factor(double factor) override
     {
-        this->set(&options::forgetting_factor, factor);
+        this->set(&equalizer_options::forgetting_factor, factor);
     }
 };
 
@@ -93,7 +81,10 @@ public:
     using equalizer_impl<Interface>::equalizer_impl;
 
     double step_size() const override { return this->get().step_size; }
-    void set_step_size(double step) override { this->set(&options::step_size, step); }
+    void set_step_size(double step) override
+    {
+        this->set(&equalizer_options::step_size, step);
+    }
 };
 
 class mccc_impl : public recursive_impl<mccc_equalizer>
@@ -102,7 +93,10 @@ public:
     using recursive_impl::recursive_impl;
 
     double kernel_width() const override { return get().kernel_width; }
-    void set_kernel_width(double width) override { set(&options::kernel_width, width); }
+    void set_kernel_width(double width) override
+    {
+        set(&equalizer_options::kernel_width, width);
+    }
 };
 
 /// The most derived class, which alone can construct the virtual base gr::block.
@@ -113,9 +107,7 @@ public:
     named(const std::string& block_name,
           const dsp::equalizer_design& design,
           const std::string& tag)
-        : gr::block(block_name,
-                    io_signature::make(1, 1, sizeof(gr_complex)),
-                    io_signature::make(1, 1, sizeof(gr_complex))),
+        : gr::block(block_name, sample_input(), sample_input()),
           Impl(design, tag)
     {
     }

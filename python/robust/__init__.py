@@ -10,15 +10,20 @@ from ._robust import (
     lad_equalizer,
     mccc_equalizer,
     select_simd_target,
+    sequence_detector,
     simd_targets,
+    soft_demapper,
 )
 from .channel import impulsive_channel
+from .detection import Detection, NoiseModel, detect
 from .equalization import Equalization, equalize
 from .noise import alpha_stable, scale_for_gsnr
 from .separation import Separation, SeparationWarning, perimeter, perimeter_contrast, separate
 
 __all__ = [
+    "Detection",
     "Equalization",
+    "NoiseModel",
     "Separation",
     "SeparationWarning",
     "alpha_stable",
@@ -27,6 +32,7 @@ __all__ = [
     "bca_separator",
     "clms_equalizer",
     "crls_equalizer",
+    "detect",
     "equalize",
     "impulsive_channel",
     "lad_equalizer",
@@ -36,5 +42,7 @@ __all__ = [
     "scale_for_gsnr",
     "select_simd_target",
     "separate",
+    "sequence_detector",
     "simd_targets",
+    "soft_demapper",
 ]

@@ -29,8 +29,17 @@ def as_points(constellation: Any) -> Samples:
     return as_samples("constellation", constellation)
 
 
-def as_starts(training_starts: ArrayLike, num_samples: int) -> list[int]:
-    """Sample indices, checked against the input."""
+def as_labels(constellation: Any) -> list[int]:
+    """The value that each point stands for."""
+    if hasattr(constellation, "points") and constellation.apply_pre_diff_code():
+        return list(constellation.pre_diff_code())
+    return list(range(len(as_points(constellation))))
+
+
+def as_starts(training_starts: ArrayLike | None, num_samples: int) -> list[int]:
+    """Sample indices, checked against the input. None stands for its first sample."""
+    if training_starts is None:
+        return [0] if num_samples else []
     starts = np.atleast_1d(training_starts)
     if starts.size and (starts.dtype.kind not in "iu" or starts.ndim != 1):
         raise TypeError("training_starts must be an integer or a list of integers")

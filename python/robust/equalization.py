@@ -55,8 +55,8 @@ def equalize(
     """
     received = as_samples("samples", samples)
     training = as_samples("training_sequence", training_sequence)
-    if training_starts is None:
-        training_starts = [0] if training.size and received.size else []
+    if training_starts is None and not training.size:
+        training_starts = []
     starts = as_starts(training_starts, received.size)
     if starts and not training.size:
         raise ValueError("training_starts need a training_sequence")

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <gnuradio/block.h>
 #include <gnuradio/digital/constellation.h>
-#include <gnuradio/robust/api.h>
-#include <gnuradio/robust/receiver_status.h>
+#include <gnuradio/robust/receiver.h>
 
 #include <string>
 #include <vector>
@@ -14,13 +12,7 @@ namespace gr::robust {
 /*!
  * \brief What the four equalizers have in common.
  *
- * Each takes `sps` samples a symbol and gives one item a symbol, at the constellation's
- * own scale. A training tag marks the sample at which the first training symbol arrives
- * on its strongest path, and comes out on that symbol.
- *
- * Output 1 (optional) is a vector of the taps, and output 2 (optional) the error. The
- * message port "status" sends a dictionary of receiver_status. Every method is safe while
- * the flowgraph runs, and throws std::invalid_argument for a value out of range.
+ * Output 1 (optional) is a vector of the taps, and output 2 (optional) the error.
  *
  * The arguments of each make() are:
  * - num_taps: forward taps, one sample apart; 1 to 256.
@@ -31,7 +23,7 @@ namespace gr::robust {
  * - training_start_tag: the key of the training tag.
  * - num_feedback_taps: taps on past decisions; 0 to 64.
  */
-class ROBUST_API equalizer : virtual public gr::block
+class ROBUST_API equalizer : public receiver
 {
 public:
     using sptr = std::shared_ptr<equalizer>;
@@ -49,35 +41,14 @@ public:
     //! Takes effect at once, with no wait for a training tag.
     virtual void set_taps(const std::vector<gr_complex>& taps) = 0;
 
-    //! Forgets the channel and waits for training again. No symbol is lost.
-    virtual void reset() = 0;
-
-    virtual receiver_status status() const = 0;
-
-    //! The most input samples that must follow a symbol's own before the symbol comes
-    //! out.
-    virtual int latency() const = 0;
-
     //! The delay in use, in samples.
     virtual int decision_delay() const = 0;
     //! 0 to num_taps - 1, or -1 (the default) to choose it at each restart.
     virtual void set_decision_delay(int delay) = 0;
 
-    //! True by default. If false, the taps are frozen between training sequences.
-    virtual bool adapt_after_training() const = 0;
-    virtual void set_adapt_after_training(bool adapt) = 0;
-
-    //! True by default: find and follow the carrier's phase and frequency.
-    virtual bool track_carrier() const = 0;
-    virtual void set_track_carrier(bool track) = 0;
-
     //! True by default: clip the input, at the level that gives the least error.
     virtual bool clip_impulses() const = 0;
     virtual void set_clip_impulses(bool clip) = 0;
-
-    //! Symbols between status messages, 10,000 by default; 0 sends none.
-    virtual int status_interval() const = 0;
-    virtual void set_status_interval(int symbols) = 0;
 };
 
 //! An equalizer whose steps are preconditioned by the input's covariance.

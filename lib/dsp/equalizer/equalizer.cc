@@ -26,15 +26,12 @@ void check_tuning(const char* name, double value, double most, bool applies)
 } // namespace
 
 equalizer::equalizer(const equalizer_design& design, const equalizer_options& options)
-    : d_algorithm(design.algorithm),
-      d_slicer(design.points),
+    : receiver_engine(design.points, design.training_sequence, 0),
+      d_algorithm(design.algorithm),
       d_filter(checked_shape(design)),
-      d_training_length(static_cast<index>(in_range(
-          "training_sequence length", design.training_sequence.size(), 0, 1000000))),
       d_fit_symbols(std::clamp(d_training_length,
                                std::max<index>(3 * num_taps(), 64),
                                std::max<index>(3 * num_taps(), 128))),
-      d_training(d_training_length),
       d_history(design.num_feedback_taps),
       d_stream(design.sps,
                design.num_taps - 1,
@@ -46,14 +43,6 @@ equalizer::equalizer(const equalizer_design& design, const equalizer_options& op
       d_textbook_update(d_filter.shape, d_algorithm.preconditioned),
       d_monitor(d_slicer.min_distance_squared())
 {
-    for (index t = 0; t < d_training_length; ++t) {
-        const complex symbol = design.training_sequence[t];
-        require(std::abs(symbol) <= 100 * d_slicer.scale(),
-                "training_sequence",
-                "finite and at the constellation's scale",
-                symbol);
-        d_training.set(t, symbol / d_slicer.scale());
-    }
     set_options(options);
     reset();
 }
@@ -174,29 +163,14 @@ symbol_span equalizer::next()
     interleave(d_slicer.scale(), d_block.outputs(), d_symbols.data(), count);
     copy(d_block.history(), d_filter.shape.feedback_taps, d_history);
     d_filter.carrier.advance(static_cast<float>(count));
-    d_training_left = std::max<index>(d_training_left - count, 0);
     d_counts.symbols += count;
-    return d_stream.advance(count);
+    return advance(count);
 }
 
-/// Blocks stop at marks and at the end of a training sequence.
 symbol_run equalizer::next_run()
 {
-    const index length = d_length.symbols();
-    const index present = d_stream.available(d_stream.now(), length);
-    if (present == 0) {
-        return {};
-    }
-    // A shorter block than this has poor statistics, so the one before it leaves as many.
-    constexpr index fewest = 16;
-    index room = d_stream.before_mark(length + fewest);
-    std::optional<const_planar> known;
-    if (d_training_left > 0) {
-        room = std::min(room, d_training_left);
-        known = d_training + (d_training_length - d_training_left);
-    }
-    return make_run(
-        d_stream.now(), std::min(present, room <= length ? room : room - fewest), known);
+    const index count = next_count(d_length.symbols());
+    return count > 0 ? make_run(d_stream.now(), count, known_symbols()) : symbol_run{};
 }
 
 symbol_run

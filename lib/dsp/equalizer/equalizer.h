@@ -1,41 +1,35 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/equalizer/block_update.h"
 #include "dsp/equalizer/dropout_guard.h"
 #include "dsp/equalizer/settings.h"
 #include "dsp/equalizer/textbook_update.h"
 #include "dsp/equalizer/training_fit.h"
+#include "dsp/estimation/block_update.h"
 #include "dsp/receiver/block_length.h"
 #include "dsp/receiver/clip_control.h"
 #include "dsp/receiver/lock_monitor.h"
-#include "dsp/receiver/symbol_stream.h"
-
-#include <gnuradio/robust/api.h>
-#include <gnuradio/robust/receiver_status.h>
+#include "dsp/receiver/receiver_engine.h"
 
 #include <array>
 
 namespace gr::robust::dsp {
 
-/// The engine of all four equalizers. Feed input(), then call next() until it gives
-/// nothing.
+/// The engine of all four equalizers.
 ///
 /// equalizer.cc runs the blocks of symbols, and equalizer_training.cc answers the marks.
-class ROBUST_API equalizer
+class ROBUST_API equalizer final : public receiver_engine
 {
 public:
     equalizer(const equalizer_design& design, const equalizer_options& options);
 
-    symbol_stream& input() { return d_stream; }
-    /// Starts another input, with the taps as they are.
-    void begin_stream();
+    symbol_stream& input() override { return d_stream; }
+    void begin_stream() override;
+    symbol_span next() override;
+    const complex* symbols() const override { return d_symbols.data(); }
+    bool awaits_training() const override { return d_waiting && d_training_length > 0; }
+    receiver_status status() const override;
 
-    /// Equalizes the next block. The count is 0 if more input is needed, or none is left.
-    symbol_span next();
-
-    /// The last block's symbols, at the constellation's scale.
-    const complex* symbols() const { return d_symbols.data(); }
     /// The last block's decisions or training symbols, less its symbols.
     const complex* errors();
 
@@ -44,8 +38,6 @@ public:
     index decision_delay() const { return d_filter.delay; }
     /// In input samples, at worst.
     index latency() const { return d_stream.latency(); }
-    bool awaits_training() const { return d_waiting && d_training_length > 0; }
-    receiver_status status() const;
 
     /// In the order of filter::export_taps().
     void get_taps(complex* taps) const;
@@ -79,11 +71,8 @@ private:
 
     equalizer_options d_options;
     algorithm d_algorithm;
-    slicer d_slicer;
     filter d_filter;
-    index d_training_length;
     index d_fit_symbols;
-    planar_buffer d_training;
     planar_buffer d_history;
     symbol_stream d_stream;
     segment d_block;
@@ -98,9 +87,7 @@ private:
 
     bool d_waiting = true;       // for a first training or, without one, for any signal
     bool d_gain_is_stale = true; // must be set from the next input
-    index d_training_left = 0;
     float d_locked_frequency = 0;
-    receiver_status d_counts;
     std::array<complex, block_length::longest> d_symbols{};
     std::array<complex, block_length::longest> d_errors{};
 };

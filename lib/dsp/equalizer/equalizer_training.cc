@@ -40,17 +40,11 @@ bool equalizer::answer_mark(position start)
     } else if (symbols >= min_fit_symbols) {
         genuine = confirm_training(opening, make_run(start, present, d_training));
     }
-    // A doubtful mark may not disturb a working link. Any other has nothing to lose.
-    const bool accepted = genuine || !d_monitor.locked();
-    d_counts.false_tags += genuine ? 0 : 1;
-    if (accepted) {
-        d_counts.trainings += genuine ? 1 : 0;
-        d_training_left = d_training_length;
+    if (take_mark(genuine, d_monitor.locked())) {
         d_waiting = false;
     } else {
         d_filter.carrier.advance(-shift);
     }
-    d_stream.take_mark(accepted);
     return true;
 }
 

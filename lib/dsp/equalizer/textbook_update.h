@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/equalizer/segment.h"
 #include "dsp/equalizer/settings.h"
+#include "dsp/estimation/segment.h"
 
 #include <Eigen/Core>
 

@@ -10,6 +10,7 @@ namespace gr::robust::dsp {
 training_fit::training_fit(const filter_shape& shape, index capacity, criterion cost)
     : d_cost(cost),
       d_segment(shape, capacity),
+      d_search(shape.sps, shape.forward_taps - 1, capacity),
       d_trial(shape),
       d_best(shape),
       d_solver(shape.size()),
@@ -42,8 +43,9 @@ float training_fit::fit(const request& wanted, const slicer& points)
     keep_trial(iterate(run, points, 3, false));
 
     if (wanted.find_frequency) {
-        start_trial(run, 0, wanted.delay);
-        d_trial.carrier.frequency = search_frequency(run);
+        const float limit = std::min(run.limit, 4 * std::sqrt(run.level));
+        start_trial(
+            run, d_search.find(run.samples, limit, *run.known, run.count), wanted.delay);
         const score turned = iterate(run, points, 4, true);
         // One more real parameter lowers the error by 1 / (2 spare symbols) by chance.
         if (turned.error < d_best_score.error * (1 - 2 / turned.spare_symbols)) {
@@ -164,29 +166,6 @@ void training_fit::set_prior()
     }
 }
 
-/// The offset at which the input correlates best with the training sequence.
-float training_fit::search_frequency(const symbol_run& run)
-{
-    const float spacing = 1 / (3 * static_cast<float>(run.count));
-    const auto steps = static_cast<int>(std::lround(max_offset / spacing));
-    float best = 0;
-    float strongest = 0;
-    for (int step = -steps; step <= steps; ++step) {
-        d_trial.carrier.frequency = static_cast<float>(step) * spacing;
-        d_segment.load(run, d_trial);
-        d_segment.correlate(*run.known, d_gradient);
-        float strength = 0;
-        for (index i = 0; i < d_trial.shape.forward_taps; ++i) {
-            strength += d_prior[i] * power_of(d_gradient[i]);
-        }
-        if (strength > strongest) {
-            strongest = strength;
-            best = d_trial.carrier.frequency;
-        }
-    }
-    return best;
-}
-
 training_fit::score training_fit::iterate(const symbol_run& run,
                                           const slicer& points,
                                           int rounds,
@@ -215,23 +194,13 @@ training_fit::score training_fit::iterate(const symbol_run& run,
 float training_fit::solve_step(float noise_power)
 {
     const index size = d_trial.shape.size();
-    d_solver.reset();
-    for (index t = 0; t < d_segment.count(); ++t) {
-        d_segment.add_to(d_solver, t);
-    }
-    d_solver.flush();
-    const float per_weight = 1 / std::max(d_solver.total_weight(), 1e-6f);
-    d_segment.correlate(d_segment.weighted_errors(), d_gradient);
+    const float total_weight = d_segment.fill(d_solver);
     for (index i = 0; i < size; ++i) {
         // The floor keeps the matrix within float32's reach.
         d_ridge[i] =
-            std::max(std::min(noise_power, 1.0f) * per_weight / d_prior[i], 2e-5f);
-        d_gradient.set(i, d_gradient[i] * per_weight - d_ridge[i] * d_trial.taps[i]);
+            std::max(std::min(noise_power, 1.0f) / total_weight / d_prior[i], 2e-5f);
     }
-    if (!d_solver.invert(d_ridge.data())) {
-        d_gradient.clear();
-    }
-    d_solver.solve(d_gradient, d_step);
+    d_segment.newton_step(d_solver, d_ridge.data(), d_trial.taps, d_step);
 
     auto freedom = static_cast<float>(size);
     for (index i = 0; i < size; ++i) {

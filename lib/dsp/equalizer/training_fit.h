@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/equalizer/segment.h"
+#include "dsp/estimation/segment.h"
+#include "dsp/receiver/offset_search.h"
 
 namespace gr::robust::dsp {
 
@@ -10,9 +11,6 @@ namespace gr::robust::dsp {
 class training_fit
 {
 public:
-    /// Carrier offsets are searched up to this, in cycles a symbol.
-    static constexpr float max_offset = 0.025f;
-
     struct request {
         symbol_run run;
         float frequency; ///< kept unless the symbols show another
@@ -50,7 +48,6 @@ private:
 
     void set_prior();
     void start_trial(const symbol_run& run, float frequency, index delay);
-    float search_frequency(const symbol_run& run);
     score iterate(const symbol_run& run,
                   const slicer& points,
                   int rounds,
@@ -62,6 +59,7 @@ private:
 
     criterion d_cost;
     segment d_segment;
+    offset_search d_search;
     filter d_trial;
     filter d_best;
     least_squares d_solver;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/equalizer/segment.h"
+#include "dsp/estimation/segment.h"
 
 namespace gr::robust::dsp {
 

@@ -28,6 +28,18 @@ py::dict to_dict(const Status& status)
     return dict;
 }
 
+/// A block's status, fetched without the GIL.
+template <typename Block>
+py::dict status_of(const Block& block)
+{
+    return to_dict([&] {
+        const py::gil_scoped_release release;
+        return block.status();
+    }());
+}
+
+void bind_receiver(py::module_& module);
+void bind_detector(py::module_& module);
 void bind_noise(py::module_& module);
 void bind_equalizers(py::module_& module);
 void bind_equalize(py::module_& module);

@@ -72,35 +72,18 @@ auto bind_block(py::module_& module,
 void bind_common_methods(py::module_& module)
 {
     using self = equalizer;
-    py::class_<self, gr::block, gr::basic_block, self::sptr>(module, "equalizer")
+    py::class_<self, receiver, self::sptr>(
+        module, "equalizer", py::multiple_inheritance())
         .def("taps",
              &self::taps,
              without_gil(),
              "Forward taps, newest sample first, then feedback taps, newest decision "
              "first.")
         .def("set_taps", &self::set_taps, "taps"_a, without_gil())
-        .def("reset",
-             &self::reset,
-             without_gil(),
-             "Forget the channel and wait for training.")
-        .def("status", [](const self& block) { return to_dict(block.status()); })
-        .def("latency",
-             &self::latency,
-             without_gil(),
-             "The longest delay, in input samples.")
         .def("decision_delay", &self::decision_delay, without_gil())
         .def("set_decision_delay", &self::set_decision_delay, "delay"_a, without_gil())
-        .def("adapt_after_training", &self::adapt_after_training, without_gil())
-        .def("set_adapt_after_training",
-             &self::set_adapt_after_training,
-             "adapt"_a,
-             without_gil())
-        .def("track_carrier", &self::track_carrier, without_gil())
-        .def("set_track_carrier", &self::set_track_carrier, "track"_a, without_gil())
         .def("clip_impulses", &self::clip_impulses, without_gil())
-        .def("set_clip_impulses", &self::set_clip_impulses, "clip"_a, without_gil())
-        .def("status_interval", &self::status_interval)
-        .def("set_status_interval", &self::set_status_interval, "symbols"_a);
+        .def("set_clip_impulses", &self::set_clip_impulses, "clip"_a, without_gil());
 
     using recursive = recursive_equalizer;
     py::class_<recursive, self, std::shared_ptr<recursive>>(

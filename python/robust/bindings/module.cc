@@ -12,6 +12,8 @@ PYBIND11_MODULE(_robust, module)
     pybind11::module_::import("gnuradio.digital");
 
     bindings::bind_noise(module);
+    bindings::bind_receiver(module);
+    bindings::bind_detector(module);
     bindings::bind_equalizers(module);
     bindings::bind_equalize(module);
     bindings::bind_separator(module);

@@ -99,7 +99,7 @@ void bind_separator(py::module_& module)
              py::kw_only(),
              "adapt"_a = true,
              "status_interval"_a = 100000)
-        .def("status", [](const self& block) { return to_dict(block.status()); })
+        .def("status", &status_of<self>)
         .def(
             "reset", &self::reset, without_gil(), "Forget the sources and their outputs.")
         .def("adapt", &self::adapt)

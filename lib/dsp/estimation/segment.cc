@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "dsp/equalizer/segment.h"
+#include "dsp/estimation/segment.h"
 
 #include "dsp/simd/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "dsp/equalizer/segment.cc"
+#define HWY_TARGET_INCLUDE "dsp/estimation/segment.cc"
 #include <hwy/foreach_target.h>
 
 #include "dsp/simd/vectors-inl.h"
@@ -63,12 +63,13 @@ HWY_EXPORT(weigh_errors);
 segment::segment(const filter_shape& shape, index capacity)
     : d_shape(shape),
       d_samples(capacity * shape.sps + shape.forward_taps),
-      d_one_phase(capacity + shape.forward_taps),
+      d_phases(shape.sps, capacity * shape.sps + shape.forward_taps),
       d_forward(capacity),
       d_outputs(capacity),
       d_decisions(shape.feedback_taps + capacity),
       d_errors(capacity),
       d_weighted_errors(capacity),
+      d_gradient(shape.size()),
       d_error_powers(capacity),
       d_weights(capacity)
 {
@@ -76,6 +77,7 @@ segment::segment(const filter_shape& shape, index capacity)
 
 void segment::load(const symbol_run& run, const filter& with)
 {
+    d_shape = with.shape;
     d_count = run.count;
     const index oldest = with.delay - (d_shape.forward_taps - 1);
     const float step = with.carrier.frequency / static_cast<float>(d_shape.sps);
@@ -92,29 +94,11 @@ void segment::load(const symbol_run& run, const filter& with)
     }
 }
 
-void segment::filter_forward(const_planar taps)
-{
-    const index sps = d_shape.sps;
-    if (sps == 1) {
-        combine({ { taps }, { d_samples }, d_shape.forward_taps, d_count }, d_forward);
-        return;
-    }
-    // A decimating filter is the sum of one symbol-spaced filter for each sampling phase.
-    for (index phase = 0; phase < std::min(sps, d_shape.forward_taps); ++phase) {
-        const index num_taps = (d_shape.forward_taps - phase + sps - 1) / sps;
-        for (index i = 0; i < d_count + num_taps - 1; ++i) {
-            d_one_phase.set(i, d_samples[phase + i * sps]);
-        }
-        combine({ { taps + phase, sps }, { d_one_phase }, num_taps, d_count },
-                d_forward,
-                phase > 0 ? 1 : 0);
-    }
-}
-
 void segment::evaluate(const symbol_run& run, const filter& with, const slicer& points)
 {
     load(run, with);
-    filter_forward(with.taps);
+    d_phases.load(d_samples, (d_count - 1) * d_shape.sps + d_shape.forward_taps);
+    d_phases.filter(with.taps, d_shape.forward_taps, d_count, d_forward);
     const const_planar feedback = with.taps + d_shape.forward_taps;
     if (d_shape.feedback_taps > 0 && run.known) {
         copy(d_forward, d_count, d_outputs);
@@ -175,6 +159,32 @@ bool segment::add_to(least_squares& solver, index t, float keep) const
 {
     regressor(t, std::sqrt(d_weights[t]), solver.next_row());
     return solver.add_row(d_weights[t], keep);
+}
+
+float segment::fill(least_squares& solver) const
+{
+    solver.reset();
+    for (index t = 0; t < d_count; ++t) {
+        add_to(solver, t);
+    }
+    solver.flush();
+    return std::max(solver.total_weight(), 1e-6f);
+}
+
+void segment::newton_step(least_squares& filled,
+                          const float* ridge,
+                          const_planar taps,
+                          planar step)
+{
+    const float per_weight = 1 / std::max(filled.total_weight(), 1e-6f);
+    correlate(d_weighted_errors, d_gradient);
+    for (index i = 0; i < d_shape.size(); ++i) {
+        d_gradient.set(i, d_gradient[i] * per_weight - ridge[i] * taps[i]);
+    }
+    if (!filled.invert(ridge)) {
+        d_gradient.clear();
+    }
+    filled.solve(d_gradient, step);
 }
 
 bool segment::is_tone() const

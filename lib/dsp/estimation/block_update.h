@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/equalizer/segment.h"
+#include "dsp/estimation/segment.h"
 
 namespace gr::robust::dsp {
 
@@ -16,6 +16,9 @@ public:
 
     /// Starts again with nothing known.
     void restart();
+
+    /// The same, for fewer taps than it was made for. Not if preconditioned.
+    void restart_with_size(index size);
 
     /// Starts from a fit to so many symbols, during which the channel may have drifted.
     void restart(const least_squares& fitted, index symbols, bool drifting);
@@ -35,8 +38,8 @@ private:
 
     index d_size;
     bool d_preconditioned;
-    float d_min_memory;
-    float d_max_memory;
+    float d_min_memory = 0;
+    float d_max_memory = 0;
     float d_memory = 0;
     least_squares d_solver;
     index d_next_sample = 0;

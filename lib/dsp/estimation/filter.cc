@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "dsp/equalizer/filter.h"
+#include "dsp/estimation/filter.h"
 
 namespace gr::robust::dsp {
 namespace {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "dsp/equalizer/block_update.h"
+#include "dsp/estimation/block_update.h"
 
 #include "dsp/simd/kernels.h"
 
@@ -8,9 +8,6 @@ namespace gr::robust::dsp {
 block_update::block_update(index size, bool preconditioned)
     : d_size(size),
       d_preconditioned(preconditioned),
-      d_min_memory(std::max(48.0f, 2 * static_cast<float>(size)) *
-                   (preconditioned ? 1.0f : 1.25f)),
-      d_max_memory(std::max(2048.0f, 64 * static_cast<float>(size))),
       d_solver(preconditioned ? size : 1),
       d_loading(size),
       d_gradient(size),
@@ -21,9 +18,18 @@ block_update::block_update(index size, bool preconditioned)
     restart();
 }
 
+void block_update::restart_with_size(index size)
+{
+    d_size = size;
+    restart();
+}
+
 void block_update::restart()
 {
-    d_solver.reset(static_cast<float>(d_size));
+    const auto size = static_cast<float>(d_size);
+    d_min_memory = std::max(48.0f, 2 * size) * (d_preconditioned ? 1.0f : 1.25f);
+    d_max_memory = std::max(2048.0f, 64 * size);
+    d_solver.reset(size);
     d_memory = 2 * d_min_memory;
     d_next_sample = 0;
     d_batches = 0;

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/equalizer/filter.h"
 #include "dsp/estimation/error_weight.h"
+#include "dsp/estimation/filter.h"
 #include "dsp/estimation/least_squares.h"
 #include "dsp/receiver/condition.h"
 #include "dsp/receiver/delay_line.h"
 #include "dsp/receiver/slicer.h"
+#include "dsp/simd/polyphase.h"
 
 #include <optional>
 
 namespace gr::robust::dsp {
 
-/// A run of symbols to equalize.
+/// A run of symbols to equalize. For a channel estimate the roles are swapped: the
+/// symbols are the input, and the received samples are known.
 struct symbol_run {
     const_planar samples; ///< points at the first symbol's own sample
     index count;
@@ -37,6 +39,7 @@ struct weighted_sums {
 class segment
 {
 public:
+    /// For filters of this shape, or with fewer taps.
     segment(const filter_shape& shape, index capacity);
 
     /// Conditions the input. Enough for correlate() and regressor().
@@ -60,6 +63,15 @@ public:
 
     /// Adds regressor t to a solver, with its weight. Returns least_squares::add_row().
     bool add_to(least_squares& solver, index t, float keep = 1) const;
+
+    /// Gives a solver all the regressors, and nothing else. Returns their total weight.
+    float fill(least_squares& solver) const;
+
+    /// The step that minimises the mean weighted error plus the sum of ridge |taps|^2.
+    void newton_step(least_squares& filled,
+                     const float* ridge,
+                     const_planar taps,
+                     planar step);
 
     /// True if the forward filter's output is one tone, which holds nothing to learn.
     bool is_tone() const;
@@ -87,7 +99,6 @@ private:
     /// The median and the tone test look at this many of the newest symbols.
     static constexpr index judged_symbols = 32;
 
-    void filter_forward(const_planar taps);
     planar decisions() { return d_decisions + d_shape.feedback_taps; }
 
     filter_shape d_shape;
@@ -96,12 +107,13 @@ private:
     float d_error_energy = 0;
     float d_median_error = 0;
     planar_buffer d_samples;
-    planar_buffer d_one_phase;
+    polyphase d_phases;
     planar_buffer d_forward;
     planar_buffer d_outputs;
     planar_buffer d_decisions; // the history comes first
     planar_buffer d_errors;
     planar_buffer d_weighted_errors;
+    planar_buffer d_gradient;
     float_buffer d_error_powers;
     float_buffer d_weights;
 };

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/detector/branch_costs.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/detector/branch_costs.cc"
+#include <hwy/foreach_target.h>
+
+#include "dsp/simd/fast_log-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::robust::dsp::HWY_NAMESPACE {
+namespace {
+
+/// An impulse in the look-ahead misleads every path, so its distance counts less and
+/// less.
+constexpr float ahead_softness = 6;
+
+/// Returns the least rank in each lane.
+HWY_INLINE vec extend(const branching& step, index s, const branch_results& out)
+{
+    const search_model& model = step.model;
+    const survivor& path = step.survivors[s];
+    alignas(64) std::array<float, search_model::width> re;
+    alignas(64) std::array<float, search_model::width> im;
+    const planar residual{ re.data(), im.data() };
+    vec older = zero();
+    for (index i = 0; i < std::max(model.observations(), model.sps + 1); i += lanes) {
+        product_sum echoes = no_products();
+        for (index age = 1; age < model.span; ++age) {
+            echoes.add_product(splat(step.values[path.history[age - 1]]),
+                               load(model.column(age) + i));
+        }
+        const cvec left = sub(load(step.observed + i), echoes.total<false>());
+        store(left, residual + i);
+        older = older + hn::IfThenZeroElse(first(model.sps + 1 - i), power(left));
+    }
+    const vec distance_of_older =
+        hn::MulAdd(hn::SumOfLanes(floats, older), splat(1 / ahead_softness), splat(1.0f));
+
+    const vec freedom = splat(model.freedom);
+    const index used = step.used_symbols;
+    vec least = splat(1e30f);
+    for (index a = 0; a < used; a += lanes) {
+        const cvec symbol = load(step.symbols + a);
+        const auto distance = [&](index i) HWY_ATTR {
+            return power(sub(splat(residual[i]), mul(splat(model.columns[i]), symbol)));
+        };
+        vec metric = splat(path.metric) + load(step.penalties + a);
+        vec surge = splat(path.surge);
+        for (index p = 0; p < model.sps; ++p) {
+            // ln v + (freedom + 1) ln(1 + |u|^2 / (freedom v))
+            const vec u = distance(p);
+            const vec v = hn::MulAdd(splat(model.persistence), surge, splat(1.0f));
+            const vec spread = hn::MulAdd(u, splat(1 / model.freedom), v);
+            metric = hn::MulAdd(freedom + splat(1.0f),
+                                fast_log(spread),
+                                hn::NegMulAdd(freedom, fast_log(v), metric));
+            surge = (surge + hn::Min(u, splat(noise_model::largest_surge))) * splat(0.5f);
+        }
+        const vec ahead =
+            hn::MulAdd(distance(model.sps), splat(1 / ahead_softness), distance_of_older);
+        const vec rank = hn::MulAdd(splat(ahead_softness), fast_log(ahead), metric);
+        const index at = s * step.num_symbols + a;
+        store(metric, out.metrics + at);
+        store(hn::Max(surge, splat(1e-6f)), out.surges + at);
+        store(rank, out.ranks + at);
+        least = hn::Min(least, rank);
+    }
+    return least;
+}
+
+} // namespace
+
+index score_and_prune(const branching& step,
+                      float beam,
+                      index most,
+                      const branch_results& out)
+{
+    vec least = splat(1e30f);
+    for (index s = 0; s < step.num_survivors; ++s) {
+        least = hn::Min(least, extend(step, s, out));
+    }
+    least = hn::MinOfLanes(floats, least);
+
+    constexpr hn::RebindToUnsigned<float_tag> words;
+    index count = 0;
+    for (int tries = 0; tries == 0 || (count > most && tries < 12);
+         ++tries, beam *= 0.75f) {
+        count = 0;
+        for (index s = 0; s < step.num_survivors; ++s) {
+            for (index a = 0; a < step.used_symbols; a += lanes) {
+                // The bits of a float that is not negative sort as the float does.
+                const index at = s * step.num_symbols + a;
+                const vec behind = load(out.ranks + at) - least;
+                const auto key = hn::Or(
+                    hn::And(hn::BitCast(words, behind), hn::Set(words, 0xffff0000U)),
+                    hn::Iota(words, static_cast<std::uint32_t>(at)));
+                count += static_cast<index>(
+                    hn::CompressStore(key,
+                                      hn::RebindMask(words, behind <= splat(beam)),
+                                      words,
+                                      out.keys + count));
+            }
+        }
+    }
+    return count;
+}
+
+} // namespace gr::robust::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::robust::dsp {
+
+HWY_EXPORT(score_and_prune);
+
+index score_branches(const branching& step,
+                     float beam,
+                     index most,
+                     const branch_results& out)
+{
+    return HWY_DYNAMIC_DISPATCH(score_and_prune)(step, beam, most, out);
+}
+
+} // namespace gr::robust::dsp
+#endif

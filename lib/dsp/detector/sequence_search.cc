@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/detector/sequence_search.h"
+
+#include "dsp/checks.h"
+
+#include <utility>
+
+namespace gr::robust::dsp {
+namespace {
+
+/// A path this far behind the best, in nats, does not come back.
+constexpr float beam = 12;
+constexpr float never = 1e20f;
+/// Known symbols take turns in the table's last slots. There are more than a history
+/// holds.
+constexpr index first_known = 192;
+constexpr index known_slots = 64;
+
+/// The bytes that decide a path's future. Paths that agree in them merge.
+symbol_history state_mask(index span)
+{
+    symbol_history mask;
+    for (index age = 0; age < std::max<index>(span - 1, 2); ++age) {
+        mask = mask.pushed(0xff);
+    }
+    return mask;
+}
+
+bool same_state(const symbol_history& a,
+                const symbol_history& b,
+                const symbol_history& mask)
+{
+    for (std::size_t i = 0; i < mask.words.size(); ++i) {
+        if (((a.words[i] ^ b.words[i]) & mask.words[i]) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+} // namespace
+
+sequence_search::sequence_search(const std::vector<complex>& points)
+    : d_num_points(static_cast<index>(
+          in_range("constellation size", points.size(), 2, max_points))),
+      d_silence(d_num_points),
+      d_stride(padded(d_num_points + 1)),
+      d_symbols(d_stride),
+      d_penalties(d_stride),
+      d_links(depth * max_effort),
+      d_metrics(max_effort * d_stride),
+      d_surges(d_metrics),
+      d_ranks(d_metrics),
+      d_keys(max_effort * d_stride + max_lanes)
+{
+    for (index a = 0; a < d_stride; ++a) {
+        d_values[a] = a < d_num_points ? points[a] : 0;
+        d_symbols.set(a, d_values[a]);
+        d_penalties[a] = a < d_num_points ? 0 : never;
+    }
+    std::fill_n(d_known_penalties.data() + 1, max_lanes, never);
+    d_survivors.reserve(max_effort);
+    d_next.reserve(max_effort);
+    restart();
+}
+
+void sequence_search::restart()
+{
+    d_survivors.assign(1, {});
+    for (index age = 0; age < search_model::max_span; ++age) {
+        d_survivors[0].history = d_survivors[0].history.pushed(d_silence);
+    }
+}
+
+void sequence_search::step(const search_model& model,
+                           const_planar observed,
+                           std::optional<complex> known,
+                           bool may_be_silent,
+                           index effort)
+{
+    const index row = static_cast<index>(d_steps % depth);
+    const index known_slot = first_known + static_cast<index>(d_steps % known_slots);
+    if (known) {
+        d_known.set(0, *known);
+        d_values[known_slot] = d_known_at[row] = *known;
+    }
+    // Going silent must be well founded. Staying so is free.
+    d_penalties[d_silence] =
+        !may_be_silent                                                     ? never
+        : d_survivors[0].history[0] == static_cast<std::size_t>(d_silence) ? 0
+                                                                           : 3;
+    const branching branches{ model,
+                              observed,
+                              d_values.data(),
+                              d_survivors.data(),
+                              static_cast<index>(d_survivors.size()),
+                              known ? d_known : d_symbols,
+                              (known ? d_known_penalties : d_penalties).data(),
+                              known ? 1 : d_num_points + (may_be_silent ? 1 : 0),
+                              d_stride };
+    const index count = score_branches(
+        branches,
+        beam,
+        2 * effort,
+        { d_metrics.data(), d_surges.data(), d_ranks.data(), d_keys.data() });
+    std::sort(d_keys.begin(), d_keys.begin() + count);
+
+    if (model.span != d_masked_span) {
+        d_state_mask = state_mask(d_masked_span = model.span);
+    }
+    const float best = d_metrics[d_keys[0] & 0xffffU];
+    d_next.clear();
+    for (index n = 0; n < count && static_cast<index>(d_next.size()) < effort; ++n) {
+        const std::uint32_t at = d_keys[n] & 0xffffU;
+        const std::uint32_t parent = at / static_cast<std::uint32_t>(d_stride);
+        const index symbol = known ? known_slot : at - parent * d_stride;
+        const survivor path{ d_survivors[parent].history.pushed(symbol),
+                             d_metrics[at] - best,
+                             d_surges[at] };
+        const auto merges = [&](const survivor& better) {
+            return same_state(better.history, path.history, d_state_mask);
+        };
+        if (std::none_of(d_next.begin(), d_next.end(), merges)) {
+            d_links[row * max_effort + d_next.size()] = {
+                static_cast<std::uint8_t>(parent), static_cast<std::uint8_t>(symbol)
+            };
+            d_next.push_back(path);
+        }
+    }
+    std::swap(d_survivors, d_next);
+    d_traced[row] = -1;
+    ++d_steps;
+}
+
+void sequence_search::trace(index count, planar end)
+{
+    int path = 0;
+    for (index age = 1; age <= count; ++age) {
+        const auto row = static_cast<index>((d_steps - age) % depth);
+        if (std::exchange(d_traced[row], path) == path) {
+            return; // It has joined the path that was traced last.
+        }
+        const link& back = d_links[row * max_effort + path];
+        end.set(-age,
+                back.symbol >= first_known ? d_known_at[row] : d_values[back.symbol]);
+        path = back.parent;
+    }
+}
+
+} // namespace gr::robust::dsp

@@ -56,7 +56,10 @@ def time_receivers(num_taps: int) -> None:
     stock = rate(link, partial(receivers.make_stock_nlms, link, num_taps, 0.1), 3_000_000)
     print(f"{num_taps} taps: stock NLMS {stock:.1f} Msym/s")
     for name in receivers.RECEIVERS:
-        ours = rate(link, partial(receivers.make_receiver, name, link, num_taps), 20_000_000)
+        if name == "Detector" and num_taps != 15:
+            continue  # It has no taps.
+        items = 3_000_000 if name == "Detector" else 20_000_000
+        ours = rate(link, partial(receivers.make_receiver, name, link, num_taps), items)
         errors = link.symbol_error_rate(receivers.receive(name, link, num_taps))
         print(f"  {name:8} {ours:6.1f} Msym/s {ours / stock:5.1f}x  symbol errors {errors:.2%}")
 

@@ -118,6 +118,8 @@ def make_receiver(name, link, **options):
         "constellation": as_constellation(link.points),
         "training_sequence": link.training.tolist(),
     }
+    if name == "detector":
+        return robust.sequence_detector(**shared | options)
     return getattr(robust, f"{name}_equalizer")(**{"num_taps": 21} | shared | options)
 
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The sample loops do not allocate, whatever the input does.
+#include "dsp/detector/detector.h"
 #include "dsp/equalizer/equalizer.h"
 #include "dsp/noise/stable_noise.h"
 #include "dsp/separator/separator.h"
@@ -108,6 +109,9 @@ try {
     check("lad with feedback", equalizer(dsp::lad, 3, {}));
     check("textbook crls", equalizer(dsp::crls, 0, textbook));
 
+    check("detector",
+          runs_without_allocating(
+              dsp::detector({ 1, qpsk, { 0, 1, 2, 3 }, sequence }, {}), samples));
     check("separator with decisions",
           separates_without_allocating(samples, { { qpsk } }));
     check("separator with pulses", separates_without_allocating(samples, { {}, 2 }));

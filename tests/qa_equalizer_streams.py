@@ -15,6 +15,7 @@ from signals import QAM16, decibels, make_link, nearest, power
 
 class Streams(ReceiverRules, harness.TestCase):
     names = EQUALIZERS
+    rates = (1, 2, 3, 8)
 
     def test_the_array_function_gives_the_blocks_bits(self):
         link = make_link(self.rng, sps=2).impulsive(self.rng, 1.5, 25)

@@ -59,10 +59,11 @@ for alpha, gsnr_db in ((1.5, 26), (1.2, 20)):
     result.append(top.error_rate.percent.tolist())
 """
         mild, harsh = drive("equalizer_comparison", script)
-        *ours, stock = mild
+        *ours, stock, detector = mild
+        self.assertLess(detector, 0.3 * min(ours))
         self.assertLess(max(ours), 1.6)
         self.assertLess(stock, 6)
-        self.assertGreater(min(harsh), 2 * max(ours))
+        self.assertGreater(min(harsh[:5]), 2 * max(ours))
 
     def test_blind_separation_holds_both_sources_while_the_channel_drifts(self):
         script = """
@@ -86,6 +87,7 @@ result = [last["separated"], last["restarts"] - first["restarts"], last["snr_db"
         }
         self.assertLess(rates["MCCC"][0], 1.1 * rates["NLMS"][0])
         self.assertLess(rates["MCCC"][1], 0.2 * rates["NLMS"][1])
+        self.assertLess(rates["Detector"][0], 0.5 * rates["NLMS"][0])
         self.assertGreater(imread(FOLDER / "demo.png").std(), 0.05)
 
 

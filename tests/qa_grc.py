@@ -19,6 +19,7 @@ BAD = {
     "rolloff": "2",
     "burst_length": "0",
     "decision_delay": "15",
+    "effort": "0",
     "forgetting_factor": "2",
     "frequency_offset": "1",
     "kernel_width": "-1",

@@ -4,6 +4,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import harness
@@ -40,9 +41,10 @@ def faults(link, rng):
 
 class ReceiverRules:
     names = ()
+    rates = ()  # samples a symbol
 
     def test_tags_follow_their_symbols(self):
-        for name, sps in zip(self.names * 2, (1, 2, 3, 8), strict=False):
+        for name, sps in zip(cycle(self.names), self.rates):
             link = make_link(self.rng, frames=3, sps=sps).noisy(self.rng, 30)
             # An extra sample moves the later frames off the grid of the first.
             samples = np.insert(link.samples, link.starts[2] - 30, 0)
@@ -94,7 +96,7 @@ class ReceiverRules:
         link = make_link(self.rng, frames=6, sps=2).impulsive(self.rng, 1.5, 28)
         link = faults(link.off_frequency(2e-3), self.rng)["gap"]
         starts = sorted([*link.starts, link.starts[5] + 301, link.starts[5] + 305])
-        for name, chunk in zip(self.names * 2, (3, 61, 17, 500), strict=False):
+        for name, chunk in zip(cycle(self.names), (3, 61, 17, 500)):
             whole, cut = (
                 run(source_of(link.samples, starts), make_receiver(name, link), size)
                 for size in (None, chunk)

@@ -2,6 +2,7 @@
 """The algorithms in plain NumPy, for the tests to compare with."""
 
 import numpy as np
+from scipy import signal
 from signals import decibels, nearest, power
 
 
@@ -54,3 +55,23 @@ def weighted_rls(forgetting_factor, num_taps, kernel_width=np.inf):
         return np.linalg.solve(covariance, weight * error * x.conj())
 
     return update
+
+
+def sequence_costs(samples, sequences, response, noise):
+    """The negative log-likelihood of each row of `sequences`, under a robust.NoiseModel."""
+    clean = signal.lfilter(response, 1, sequences)
+    residuals = signal.lfilter([1, *noise.whitening], 1, samples - clean)
+    cost, surge = 0, noise.scale
+    for u in abs(residuals.T) ** 2:
+        v = noise.scale + noise.persistence * surge
+        cost = cost + np.log(v) + (noise.freedom + 1) * np.log1p(u / (noise.freedom * v))
+        surge = (surge + u) / 2
+    return cost
+
+
+def max_log_bits(costs):
+    """ln(P(1) / P(0)), high bit first, from a cost for each symbol (row) and label (column)."""
+    labels = np.arange(costs.shape[1])
+    masks = 1 << np.arange(int(np.log2(len(labels))))[::-1]
+    ratios = [costs[:, labels & m == 0].min(1) - costs[:, labels & m > 0].min(1) for m in masks]
+    return np.stack(ratios, 1).ravel()

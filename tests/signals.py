@@ -3,12 +3,14 @@
 
 import os
 import unittest
+import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from gnuradio import digital
 from scipy import signal
+from scipy.io import wavfile
 
 ECHOES = np.array([0.2 - 0.15j, 1, -0.3 + 0.35j, 0.1j])
 OTHER_ECHOES = np.array([-0.3j, 0.9j, 0.2, 0.3 - 0.2j])
@@ -66,6 +68,16 @@ def recording(name):
     return Path(os.environ["ROBUST_RECORDINGS"]) / name
 
 
+def shrimp_noise(name, median):
+    """Recorded impulsive noise: 3 to 15 kHz of a hydrophone clip, as complex samples."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", wavfile.WavFileWarning)  # about metadata chunks
+        rate, audio = wavfile.read(recording(name))
+    shifted = audio * np.exp(-2j * np.pi * 9000 * np.arange(len(audio)) / rate)
+    noise = signal.resample_poly(shifted, 12000, rate)[500:-500]
+    return median * noise / np.median(abs(noise))
+
+
 @dataclass(frozen=True)
 class Link:
     """Frames (one a row) that each begin with `training`, and their samples at unit power."""
@@ -108,10 +120,14 @@ class Link:
         return np.mean(nearest(self.points, received) != sent)
 
 
-def make_link(rng, points=QAM16, echoes=ECHOES, frames=8, length=1000, training=128, sps=1):
+def make_link(
+    rng, points=QAM16, echoes=ECHOES, frames=8, length=1000, training=128, sps=1, payloads=None
+):
     sequence = rng.choice(points, training)
     sent = rng.choice(points, (frames, length))
     sent[:, :training] = sequence
+    if payloads is not None:
+        sent[:, training:] = payloads
     guard = 60
     stream = np.r_[rng.choice(points, guard), sent.ravel(), rng.choice(points, guard)]
     pulse = np.sinc(np.arange(-4 * sps, 4 * sps + 1) / sps) * np.hanning(8 * sps + 1)

@@ -50,7 +50,7 @@ def detect(
     training_starts: ArrayLike | None = None,
     *,
     sps: int = 1,
-    effort: int = 32,
+    effort: int = 64,
     adapt_after_training: bool = True,
     track_carrier: bool = True,
     soft_bits: bool = False,

@@ -28,7 +28,7 @@ public:
                      const std::vector<gr_complex>& training_sequence,
                      const std::string& training_start_tag = "corr_est");
 
-    //! The most sequences that the search keeps, 1 to 256; 32 by default.
+    //! The most sequences that the search keeps, 1 to 256; 64 by default.
     virtual int effort() const = 0;
     virtual void set_effort(int effort) = 0;
 

@@ -11,14 +11,11 @@ HWY_BEFORE_NAMESPACE();
 namespace gr::robust::dsp::HWY_NAMESPACE {
 namespace {
 
-/// An impulse in the look-ahead misleads every path, so its distance counts less and
-/// less.
-constexpr float ahead_softness = 6;
-
 /// Returns the least rank in each lane.
 HWY_INLINE vec extend(const branching& step, index s, const branch_results& out)
 {
     const search_model& model = step.model;
+    const float ahead_softness = model.ahead_softness;
     const survivor& path = step.survivors[s];
     alignas(64) std::array<float, search_model::width> re;
     alignas(64) std::array<float, search_model::width> im;
@@ -84,8 +81,8 @@ index score_and_prune(const branching& step,
 
     constexpr hn::RebindToUnsigned<float_tag> words;
     index count = 0;
-    for (int tries = 0; tries == 0 || (count > most && tries < 12);
-         ++tries, beam *= 0.75f) {
+    for (int tries = 0; tries == 0 || (count > most && tries < 24);
+         ++tries, beam *= 0.87f) {
         count = 0;
         for (index s = 0; s < step.num_survivors; ++s) {
             for (index a = 0; a < step.used_symbols; a += lanes) {

@@ -22,7 +22,7 @@ struct detector_design {
 struct detector_options {
     bool adapt_after_training = true;
     bool track_carrier = true;
-    int effort = 32;
+    int effort = 64;
 };
 
 /// Finds the likeliest symbol sequence under heavy-tailed noise. Multipath and

@@ -23,6 +23,7 @@ void search_model::build(const channel& from, const noise_model& noise)
     sps = from.sps;
     span = from.span() + (noise.is_white() ? 0 : (order + sps - 1) / sps);
     ahead = span > 1 ? std::min(span + 3, max_ahead) : 0;
+    ahead_softness = 2.5f + 1.75f * static_cast<float>(sps) + noise.law.freedom / 8;
     freedom = noise.law.freedom;
     persistence = noise.persistence;
 
@@ -55,8 +56,8 @@ void search_model::build(const channel& from, const noise_model& noise)
                                (m >= sps ? covariance(n - sps, m - sps) : 0.0);
         }
     }
-    covariance.diagonal().array() +=
-        1 + 1 / freedom + persistence + 1e-3 / noise.law.scale;
+    const float ahead_noise = 1 + 1 / freedom + persistence + 3e-3f / noise.law.scale;
+    covariance.diagonal().array() += ahead_noise;
     const Eigen::LLT<Eigen::Ref<matrix>> factors(covariance);
     for (index age = 0; age < span - 1; ++age) {
         factors.matrixL().solveInPlace(past.col(age));
@@ -88,8 +89,7 @@ void search_model::build(const channel& from, const noise_model& noise)
     resolution = 0;
     for (index i = 0; i <= sps; ++i) {
         resolution +=
-            power_of(columns[i]) * noise.law.scale *
-            (i < sps ? 1 : 1 + 1 / freedom + persistence + 1e-3f / noise.law.scale);
+            power_of(columns[i]) * noise.law.scale * (i < sps ? 1 : ahead_noise);
     }
     resolution = std::max(resolution / static_cast<float>(sps), 1e-3f);
 }

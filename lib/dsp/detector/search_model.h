@@ -39,6 +39,9 @@ struct search_model {
     index span = 1; ///< of the whitened channel, in symbols
     index ahead = 0;
     index ahead_rows = 0;
+    /// A squared distance Q in z ranks as softness ln(1 + Q / softness), because an
+    /// impulse in the look-ahead misleads every path.
+    float ahead_softness = 1;
     float freedom = 2;
     float persistence = 0;
     /// The share of the input's power by which two symbols' first differences show.

@@ -9,7 +9,7 @@ namespace gr::robust::dsp {
 namespace {
 
 /// A path this far behind the best, in nats, does not come back.
-constexpr float beam = 12;
+constexpr float beam = 13.5f;
 constexpr float never = 1e20f;
 /// Known symbols take turns in the table's last slots. There are more than a history
 /// holds.
@@ -26,16 +26,15 @@ symbol_history state_mask(index span)
     return mask;
 }
 
-bool same_state(const symbol_history& a,
-                const symbol_history& b,
-                const symbol_history& mask)
+/// Two states with one digest are as good as never met.
+std::uint64_t digest(const symbol_history& history, const symbol_history& mask)
 {
+    std::uint64_t mixed = 0;
     for (std::size_t i = 0; i < mask.words.size(); ++i) {
-        if (((a.words[i] ^ b.words[i]) & mask.words[i]) != 0) {
-            return false;
-        }
+        mixed = (mixed ^ mixed >> 32U ^ (history.words[i] & mask.words[i])) *
+                0x9e3779b97f4a7c15U;
     }
-    return true;
+    return mixed;
 }
 
 } // namespace
@@ -108,6 +107,7 @@ void sequence_search::step(const search_model& model,
     if (model.span != d_masked_span) {
         d_state_mask = state_mask(d_masked_span = model.span);
     }
+    ++d_steps;
     const float best = d_metrics[d_keys[0] & 0xffffU];
     d_next.clear();
     for (index n = 0; n < count && static_cast<index>(d_next.size()) < effort; ++n) {
@@ -117,10 +117,10 @@ void sequence_search::step(const search_model& model,
         const survivor path{ d_survivors[parent].history.pushed(symbol),
                              d_metrics[at] - best,
                              d_surges[at] };
-        const auto merges = [&](const survivor& better) {
-            return same_state(better.history, path.history, d_state_mask);
-        };
-        if (std::none_of(d_next.begin(), d_next.end(), merges)) {
+        // A hash table with one slot a bucket. What a collision evicts only misses a
+        // merge.
+        const std::uint64_t state = digest(path.history, d_state_mask);
+        if (std::exchange(d_seen[state >> 54U], state + d_steps) != state + d_steps) {
             d_links[row * max_effort + d_next.size()] = {
                 static_cast<std::uint8_t>(parent), static_cast<std::uint8_t>(symbol)
             };
@@ -129,7 +129,6 @@ void sequence_search::step(const search_model& model,
     }
     std::swap(d_survivors, d_next);
     d_traced[row] = -1;
-    ++d_steps;
 }
 
 void sequence_search::trace(index count, planar end)

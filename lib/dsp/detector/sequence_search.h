@@ -55,6 +55,7 @@ private:
     std::vector<link> d_links;
     std::array<int, depth> d_traced{};
     std::array<complex, depth> d_known_at{};
+    std::array<std::uint64_t, 1024> d_seen{};
     symbol_history d_state_mask;
     index d_masked_span = 0;
     std::uint64_t d_steps = 0;

@@ -137,13 +137,26 @@ void demapper::demap(const complex* symbols, index count, float* soft_bits)
     }
 }
 
+/// False in the gaps between bursts, which would teach the wrong gain and noise.
+bool demapper::holds_symbols(const_planar batch)
+{
+    for (index t = 0; t < soft_batch; ++t) {
+        d_costs[t] = power_of(batch[t] / d_slicer.scale());
+    }
+    const float level = order_statistic(d_costs.data(), soft_batch, soft_batch * 3 / 4);
+    return level > 0.3f && level < 5;
+}
+
 void demapper::learn()
 {
     // At first, several passes over all the symbols. Then a sample of them is enough.
-    const bool starting = ++d_updates <= 8;
+    const bool starting = d_updates < 8;
     for (int pass = 0; pass < (starting ? 4 : 1); ++pass) {
         std::array<float, 5> sums{};
         for (index t = 0; t < (starting ? interval : 2 * soft_batch); t += soft_batch) {
+            if (!holds_symbols(d_recent + t)) {
+                continue;
+            }
             write_costs(d_recent + t);
             const auto part =
                 HWY_DYNAMIC_DISPATCH(posterior_sums)(d_recent + t,
@@ -159,7 +172,7 @@ void demapper::learn()
         if (symbols < 16 || !(energy > 1e-20f)) {
             return;
         }
-        const float rate = starting ? 1.5f / static_cast<float>(d_updates + 1) : 0.06f;
+        const float rate = starting ? 1.5f / static_cast<float>(d_updates + 2) : 0.06f;
         student_law::scores scores;
         d_law.score(weighted, cost / (d_law.freedom + 1), symbols, scores);
         d_law.step(scores, rate);
@@ -168,6 +181,7 @@ void demapper::learn()
         d_gain = std::clamp(
             d_gain + rate * (cross / energy / d_slicer.scale() - d_gain), 0.6f, 1.25f);
     }
+    ++d_updates;
 }
 
 } // namespace gr::robust::dsp

@@ -35,6 +35,7 @@ private:
     static constexpr index interval = 256;
 
     void write_costs(const_planar symbols);
+    bool holds_symbols(const_planar batch);
     void learn();
 
     slicer d_slicer;

@@ -78,7 +78,7 @@ void bind_detector(py::module_& module)
              "training_sequence"_a,
              "training_start_tag"_a = "corr_est",
              py::kw_only(),
-             "effort"_a = 32,
+             "effort"_a = 64,
              "adapt_after_training"_a = true,
              "track_carrier"_a = true,
              "status_interval"_a = 10000)

@@ -55,7 +55,7 @@ def print_table(results: Results) -> None:
 
 def plot(results: Results) -> Figure:
     columns = len(RECEIVERS) + 2
-    figure = Figure(figsize=(2.1 * columns, 2.4 * len(results)), layout="constrained")
+    figure = Figure(figsize=(1.9 * columns, 2.25 * len(results)), layout="constrained")
     rows = figure.subplots(len(results), columns, sharex=True, sharey=True)
     for row, (title, (link, payloads)) in zip(rows, results.items(), strict=True):
         panels = {"Received": link.samples} | {
@@ -64,7 +64,9 @@ def plot(results: Results) -> Figure:
         }
         for axes, (label, symbols) in zip(row, panels.items(), strict=True):
             shown = symbols[:: len(symbols) // 6000]
-            axes.plot(shown.real, shown.imag, ".", markersize=1.2, alpha=0.5)
+            axes.plot(
+                shown.real, shown.imag, ".", markersize=6 if "Detector" in label else 1.2, alpha=0.5
+            )
             axes.set(xlim=(-1.6, 1.6), ylim=(-1.6, 1.6), aspect="equal", xticks=[], yticks=[])
             axes.set_title(label, fontsize=10)
         row[0].set_ylabel(title)

@@ -11,12 +11,14 @@ from .. import _robust
 from .._arrays import Samples
 from .links import TAG, Link, run_through
 
-RECEIVERS = ("MCCC", "CRLS", "CLMS", "LAD")
+RECEIVERS = ("Detector", "MCCC", "CRLS", "CLMS", "LAD")
 STOCK_STEPS = (0.02, 0.06, 0.2, 0.5)
 STOCK_CLIP_LEVELS = (1.8, 2.4, np.inf)
 
 
 def make_receiver(name: str, link: Link, num_taps: int) -> Any:
+    if name == "Detector":
+        return _robust.sequence_detector(1, link.constellation, link.training.tolist(), TAG)
     make = getattr(_robust, f"{name.lower()}_equalizer")
     return make(num_taps, 1, link.constellation, link.training.tolist(), TAG)
 

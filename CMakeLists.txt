@@ -13,7 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
 # GNU Radio comes first: it chooses the Python interpreter that it was built for.
-find_package(Gnuradio 3.10 REQUIRED COMPONENTS blocks fft filter analog digital)
+find_package(Gnuradio 3.10 REQUIRED COMPONENTS blocks fft filter analog digital fec)
 find_package(pybind11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED CONFIG)

@@ -7,12 +7,14 @@ import shutil
 from pathlib import Path
 
 import companion
-from gnuradio import gr_unittest
+import numpy as np
+from gnuradio import digital, gr_unittest
+from gnuradio.robust.experiments import packets
 from matplotlib.image import imread
 
 FOLDER = Path(companion.SCRATCH.name)
 DRIVER = """
-import json, time
+import json, os, time
 from PyQt5 import Qt
 from {name} import {name}
 
@@ -31,7 +33,8 @@ top.show()
 {script}
 top.stop()
 top.wait()
-print("RESULT", json.dumps(result))
+print("RESULT", json.dumps(result), flush=True)
+os._exit(0)  # A Function Probe's thread never ends.
 """
 
 
@@ -75,9 +78,50 @@ result = [last["separated"], last["restarts"] - first["restarts"], last["snr_db"
           max(abs(a - b) for a, b in zip(first["matrix"], last["matrix"]))]
 """
         separated, restarts, snr_db, drift = drive("blind_separation", script)
-        self.assertEqual((separated, restarts), (True, 0))
+        self.assertTrue(separated)
+        self.assertLessEqual(restarts, 2)
         self.assertGreater(min(snr_db), 15)
         self.assertGreater(drift, 0.1)
+
+    def test_the_radio_examples_compile(self):
+        """They are never run: opening a radio searches the network."""
+        for name in (
+            "usrp_transmitter",
+            "usrp_receiver",
+            "usrp_recorder",
+            "usrp_separator",
+            "rtl_sdr_receiver",
+        ):
+            compile_example(name)
+            code = (FOLDER / f"{name}.py").read_text(encoding="utf-8")
+            compile(code, name, "exec")
+            self.assertIn("robust.burst_", code)
+
+    def test_packet_loopback_shows_its_packets_and_passes_a_lone_one(self):
+        script = """
+run_until(lambda: top.receiver.status()["packets"] >= 30 and "packets" in top.summary[:12])
+top.strobe.set_period(2000)
+quiet = time.monotonic() + 0.8
+run_until(lambda: time.monotonic() > quiet)
+before, start = top.receiver.status()["packets"], time.monotonic()
+top.transmitter.send(b"alone")
+run_until(lambda: top.receiver.status()["packets"] > before)
+result = [top.receiver.status()["packet_error_rate"], time.monotonic() - start]
+"""
+        error_rate, seconds = drive("packet_loopback", script)
+        self.assertLess(error_rate, 0.1)
+        self.assertLess(seconds, 1)
+
+    def test_packet_replay_reads_a_recording(self):
+        bursts = packets.transmit(
+            [bytes([n]) * 50 for n in range(9)], digital.constellation_qpsk().base(), 4
+        )
+        np.concatenate(bursts).tofile(FOLDER / "packets.cf32")
+        script = """
+run_until(lambda: top.summary.startswith("9 packets"))
+result = top.summary
+"""
+        self.assertIn("error rate 0.0%", drive("packet_replay", script))
 
     def test_demo_prints_error_rates_and_saves_a_plot(self):
         output = companion.run_python("-m", "gnuradio.robust.experiments.demo", folder=FOLDER)

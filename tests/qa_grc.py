@@ -9,7 +9,11 @@ from pathlib import Path
 import companion
 from gnuradio import digital, gr_unittest, robust
 
-NEEDED = {"constellation": "qam", "training_sequence": "[1 + 1j, -1] * 32"}
+NEEDED = {
+    "preamble": "[1, -1] * 32",
+    "constellation": "qam",
+    "training_sequence": "[1 + 1j, -1] * 32",
+}
 BAD = {
     "alpha": "0",
     "beta": "2",
@@ -20,6 +24,9 @@ BAD = {
     "burst_length": "0",
     "decision_delay": "15",
     "effort": "0",
+    "amplitude": "-1",
+    "false_alarm_rate": "1",
+    "max_offset": "1",
     "forgetting_factor": "2",
     "frequency_offset": "1",
     "kernel_width": "-1",

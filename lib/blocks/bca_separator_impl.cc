@@ -13,11 +13,6 @@
 namespace gr::robust {
 namespace {
 
-io_signature::sptr streams(int count)
-{
-    return io_signature::make(count, count, sizeof(gr_complex));
-}
-
 class bca_separator_impl final : public bca_separator, public buffered_block
 {
 public:
@@ -25,11 +20,11 @@ public:
                        int num_outputs,
                        int block_size,
                        const dsp::source_hints& hints)
-        : gr::block("bca_separator", streams(1), streams(1)),
+        : gr::block("bca_separator", complex_streams(1), complex_streams(1)),
           d_separator(num_inputs, num_outputs, block_size, hints)
     {
-        set_input_signature(streams(num_inputs));
-        set_output_signature(streams(num_outputs));
+        set_input_signature(complex_streams(num_inputs));
+        set_output_signature(complex_streams(num_outputs));
     }
 
     separator_status status() const override

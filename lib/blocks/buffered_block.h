@@ -2,8 +2,14 @@
 #pragma once
 
 #include <gnuradio/block.h>
+#include <gnuradio/io_signature.h>
 
 namespace gr::robust {
+
+inline io_signature::sptr complex_streams(int count)
+{
+    return io_signature::make(count, count, sizeof(gr_complex));
+}
 
 /// A block that keeps samples inside, and gives them all up when a finite input ends.
 /// It has no history and no output multiple, and places its own tags.

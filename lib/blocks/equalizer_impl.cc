@@ -107,7 +107,7 @@ public:
     named(const std::string& block_name,
           const dsp::equalizer_design& design,
           const std::string& tag)
-        : gr::block(block_name, sample_input(), sample_input()),
+        : gr::block(block_name, complex_streams(1), complex_streams(1)),
           Impl(design, tag)
     {
     }

@@ -10,7 +10,8 @@ constexpr std::uint64_t patience = 100000;
 } // namespace
 
 receiver_ports::receiver_ports(int sps, const std::string& training_start_tag)
-    : d_training_key(pmt::mp(training_start_tag))
+    : d_sps(sps),
+      d_training_key(pmt::mp(training_start_tag))
 {
     set_relative_rate(1, std::max(sps, 1)); // The engine refuses a bad sps.
     add_output({ sizeof(gr_complex), 1, false, [this] { return engine().symbols(); } });
@@ -37,7 +38,14 @@ int receiver_ports::absorb(const gr_vector_const_void_star& inputs, int offset, 
     d_tags.push(d_new_tags, shift);
     for (const gr::tag_t& tag : d_new_tags) {
         if (pmt::eq(tag.key, d_training_key)) {
-            engine().input().mark(static_cast<dsp::position>(tag.offset));
+            const auto radians = value_at(d_new_tags, tag.offset, "freq_est").value_or(0);
+            const auto snr_db = value_at(d_new_tags, tag.offset, "snr_est").value_or(10);
+            engine().input().mark(
+                static_cast<dsp::position>(tag.offset),
+                { static_cast<float>(
+                      std::clamp(radians * d_sps / (2 * dsp::pi), -0.2, 0.2)),
+                  static_cast<float>(
+                      1 / (1 + std::pow(10, std::clamp(snr_db, -10.0, 20.0) / 10))) });
             d_training_seen = true;
         }
     }

@@ -11,11 +11,6 @@
 
 namespace gr::robust {
 
-inline io_signature::sptr sample_input()
-{
-    return io_signature::make(1, 1, sizeof(gr_complex));
-}
-
 /// The ports, tags and messages around a receiver's engine.
 class receiver_ports : public buffered_block
 {
@@ -56,6 +51,7 @@ private:
     void log_trouble(bool at_end);
 
     std::vector<port_state> d_ports;
+    int d_sps;
     pmt::pmt_t d_training_key;
     std::vector<gr::tag_t> d_new_tags;
     tag_queue d_tags;

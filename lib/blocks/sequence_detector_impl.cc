@@ -13,7 +13,7 @@ class sequence_detector_impl final
 {
 public:
     sequence_detector_impl(const dsp::detector_design& design, const std::string& tag)
-        : gr::block("sequence_detector", sample_input(), sample_input()),
+        : gr::block("sequence_detector", complex_streams(1), complex_streams(1)),
           receiver_impl(design, tag)
     {
         if (d_engine.bits() > 0) {

@@ -4,11 +4,27 @@
 #include <gnuradio/tags.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 namespace gr::robust {
+
+/// The number in the tag with this offset and key, if there is one.
+inline std::optional<double>
+value_at(const std::vector<gr::tag_t>& tags, std::uint64_t offset, const char* key)
+{
+    for (const gr::tag_t& tag : tags) {
+        if (tag.offset == offset && pmt::is_real(tag.value) &&
+            pmt::eq(tag.key, pmt::mp(key))) {
+            const double value = pmt::to_double(tag.value);
+            return std::isfinite(value) ? std::optional(value) : std::nullopt;
+        }
+    }
+    return std::nullopt;
+}
 
 /// Tags whose samples are still inside a block. Offsets count the samples that the
 /// block's algorithm has taken, because the scheduler's own counts restart with the

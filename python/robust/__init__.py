@@ -7,8 +7,10 @@ from ._robust import (
     bca_separator,
     clms_equalizer,
     crls_equalizer,
+    impulse_blanker,
     lad_equalizer,
     mccc_equalizer,
+    preamble_detector,
     select_simd_target,
     sequence_detector,
     simd_targets,
@@ -18,6 +20,7 @@ from .channel import impulsive_channel
 from .detection import Detection, NoiseModel, detect
 from .equalization import Equalization, equalize
 from .noise import alpha_stable, scale_for_gsnr
+from .packet_link import burst_receiver, burst_transmitter
 from .separation import Separation, SeparationWarning, perimeter, perimeter_contrast, separate
 
 __all__ = [
@@ -30,15 +33,19 @@ __all__ = [
     "alpha_stable_noise_source_c",
     "alpha_stable_noise_source_f",
     "bca_separator",
+    "burst_receiver",
+    "burst_transmitter",
     "clms_equalizer",
     "crls_equalizer",
     "detect",
     "equalize",
+    "impulse_blanker",
     "impulsive_channel",
     "lad_equalizer",
     "mccc_equalizer",
     "perimeter",
     "perimeter_contrast",
+    "preamble_detector",
     "scale_for_gsnr",
     "select_simd_target",
     "separate",

@@ -76,8 +76,10 @@ float channel_fit::fit(const training& given, bool find_frequency, const slicer&
     d_result.gain = 1 / (limit * std::sqrt(std::max(power, 1e-12f)));
     d_result.carrier = {
         0,
-        find_frequency ? d_search.find(given.samples, limit, given.symbols, given.count)
-                       : 0
+        find_frequency
+            ? d_search.find(
+                  given.samples, limit, given.symbols, given.count, given.hints.frequency)
+            : 0
     };
     for (filter& phase : d_result.phases) {
         phase.shape.forward_taps = window;
@@ -105,7 +107,7 @@ float channel_fit::fit(const training& given, bool find_frequency, const slicer&
         }
         load(d_result, given);
         const float error = evaluate(d_result, paths, given.count, points);
-        solve(round == 0 ? std::min(error, 0.1f) : error * optimism(),
+        solve(round == 0 ? std::min(error, given.hints.noise_share) : error * optimism(),
               error,
               find_frequency && round > 0,
               paths.postcursors);

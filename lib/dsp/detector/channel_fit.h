@@ -4,6 +4,7 @@
 #include "dsp/detector/channel.h"
 #include "dsp/estimation/segment.h"
 #include "dsp/receiver/offset_search.h"
+#include "dsp/receiver/symbol_stream.h"
 
 namespace gr::robust::dsp {
 
@@ -19,6 +20,7 @@ public:
         const_planar symbols;
         index count;
         float level;
+        burst_hints hints;
     };
 
     channel_fit(index sps, index capacity);

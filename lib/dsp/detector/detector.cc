@@ -149,9 +149,11 @@ bool detector::answer_mark(position start)
     if (count == 0) {
         return false;
     }
-    const channel_fit::training given{
-        d_stream.samples(start), d_training, count, d_stream.level(start, count)
-    };
+    const channel_fit::training given{ d_stream.samples(start),
+                                       d_training,
+                                       count,
+                                       d_stream.level(start, count),
+                                       d_stream.due_hints() };
     channel& estimate = d_tracker.estimate();
     lock_monitor& monitor = d_tracker.monitor();
     const bool testable = count >= fewest_training && given.level > 0;

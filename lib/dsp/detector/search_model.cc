@@ -23,7 +23,7 @@ void search_model::build(const channel& from, const noise_model& noise)
     sps = from.sps;
     span = from.span() + (noise.is_white() ? 0 : (order + sps - 1) / sps);
     ahead = span > 1 ? std::min(span + 3, max_ahead) : 0;
-    ahead_softness = 2.5f + 1.75f * static_cast<float>(sps) + noise.law.freedom / 8;
+    ahead_softness = 0.5f + 2.75f * static_cast<float>(sps) + noise.law.freedom / 8;
     freedom = noise.law.freedom;
     persistence = noise.persistence;
 

@@ -9,7 +9,7 @@ namespace gr::robust::dsp {
 namespace {
 
 /// A path this far behind the best, in nats, does not come back.
-constexpr float beam = 13.5f;
+constexpr float beam = 12.5f;
 constexpr float never = 1e20f;
 /// Known symbols take turns in the table's last slots. There are more than a history
 /// holds.

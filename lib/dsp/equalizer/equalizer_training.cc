@@ -97,6 +97,7 @@ bool equalizer::confirm_training(const symbol_run& opening, symbol_run whole)
     const bool free_delay = d_options.decision_delay < 0;
     const float fitted_error =
         d_fit.fit({ whole,
+                    d_stream.due_hints(),
                     d_filter.carrier.frequency,
                     d_options.track_carrier,
                     free_delay ? d_filter.shape.default_delay() : d_filter.delay,

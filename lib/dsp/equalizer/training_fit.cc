@@ -40,13 +40,16 @@ float training_fit::fit(const request& wanted, const slicer& points)
 {
     const symbol_run& run = wanted.run;
     start_trial(run, wanted.frequency, wanted.delay);
-    keep_trial(iterate(run, points, 3, false));
+    keep_trial(iterate(run, points, 3, false, wanted.hints.noise_share));
 
     if (wanted.find_frequency) {
         const float limit = std::min(run.limit, 4 * std::sqrt(run.level));
         start_trial(
-            run, d_search.find(run.samples, limit, *run.known, run.count), wanted.delay);
-        const score turned = iterate(run, points, 4, true);
+            run,
+            d_search.find(
+                run.samples, limit, *run.known, run.count, wanted.hints.frequency),
+            wanted.delay);
+        const score turned = iterate(run, points, 4, true, wanted.hints.noise_share);
         // One more real parameter lowers the error by 1 / (2 spare symbols) by chance.
         if (turned.error < d_best_score.error * (1 - 2 / turned.spare_symbols)) {
             keep_trial(turned);
@@ -62,7 +65,9 @@ float training_fit::fit(const request& wanted, const slicer& points)
                 continue;
             }
             start_trial(run, d_best.carrier.frequency, delay);
-            if (const score moved = iterate(run, points, 2, false); moved.error < bar) {
+            if (const score moved =
+                    iterate(run, points, 2, false, wanted.hints.noise_share);
+                moved.error < bar) {
                 keep_trial(moved);
                 bar = moved.error;
             }

@@ -3,6 +3,7 @@
 
 #include "dsp/estimation/segment.h"
 #include "dsp/receiver/offset_search.h"
+#include "dsp/receiver/symbol_stream.h"
 
 namespace gr::robust::dsp {
 
@@ -13,6 +14,7 @@ class training_fit
 public:
     struct request {
         symbol_run run;
+        burst_hints hints;
         float frequency; ///< kept unless the symbols show another
         bool find_frequency;
         index delay; ///< kept unless another is clearly better
@@ -52,7 +54,7 @@ private:
                   const slicer& points,
                   int rounds,
                   bool with_frequency,
-                  float error = 0.1f);
+                  float error);
     float solve_step(float noise_power);
     void step_frequency(float noise_power);
     void keep_trial(const score& achieved);

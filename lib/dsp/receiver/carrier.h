@@ -10,7 +10,7 @@ namespace gr::robust::dsp {
 
 /// The carrier's phase and frequency, and the loop that tracks them.
 struct carrier {
-    static constexpr float max_frequency = 0.05f;
+    static constexpr float max_frequency = 0.25f;
 
     float phase = 0;     ///< in turns, at the next symbol
     float frequency = 0; ///< in cycles a symbol

@@ -14,10 +14,8 @@ offset_search::offset_search(index sps, index reach, index capacity)
 {
 }
 
-float offset_search::find(const_planar samples,
-                          float limit,
-                          const_planar known,
-                          index count)
+float offset_search::find(
+    const_planar samples, float limit, const_planar known, index count, float centre)
 {
     const index width = 2 * d_reach + 1;
     const auto sps = static_cast<float>(d_sps);
@@ -26,7 +24,7 @@ float offset_search::find(const_planar samples,
     float best = 0;
     float strongest = 0;
     for (int step = -steps; step <= steps; ++step) {
-        const float frequency = static_cast<float>(step) * spacing;
+        const float frequency = centre + static_cast<float>(step) * spacing;
         condition(samples + -d_reach,
                   (count - 1) * d_sps + width,
                   { limit, 1 / limit, 0, frequency / sps },

@@ -9,14 +9,15 @@ namespace gr::robust::dsp {
 class offset_search
 {
 public:
-    /// In cycles a symbol.
+    /// In cycles a symbol, to either side of the centre.
     static constexpr float max_offset = 0.025f;
 
     /// It looks for paths up to `reach` samples from the marked one.
     offset_search(index sps, index reach, index capacity);
 
     /// `samples` points at the first symbol's own, and is clipped at `limit`.
-    float find(const_planar samples, float limit, const_planar known, index count);
+    float find(
+        const_planar samples, float limit, const_planar known, index count, float centre);
 
 private:
     index d_sps;

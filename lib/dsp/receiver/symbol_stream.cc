@@ -29,10 +29,10 @@ index symbol_stream::push(const complex* samples, index count)
     return count;
 }
 
-void symbol_stream::mark(position where)
+void symbol_stream::mark(position where, const burst_hints& hints)
 {
-    if (d_marks.empty() || where > d_marks.back()) {
-        d_marks.push_back(where);
+    if (d_marks.empty() || where > d_marks.back().where) {
+        d_marks.push_back({ where, hints });
     }
 }
 
@@ -40,24 +40,24 @@ void symbol_stream::finish() { d_last = pushed(); }
 
 std::optional<position> symbol_stream::due_mark() const
 {
-    return before_mark(1) == 0 ? std::optional(d_marks.front()) : std::nullopt;
+    return before_mark(1) == 0 ? std::optional(d_marks.front().where) : std::nullopt;
 }
 
 void symbol_stream::take_mark(bool align)
 {
     if (align) {
-        d_now = d_marks.front();
+        d_now = d_marks.front().where;
     }
     d_marks.pop_front();
 }
 
 index symbol_stream::before_mark(index most) const
 {
-    if (d_marks.empty() || d_marks.front() > d_now + most * d_sps) {
+    if (d_marks.empty() || d_marks.front().where > d_now + most * d_sps) {
         return most;
     }
     // A symbol half a period before the mark is kept: better one too many than one lost.
-    return std::min<index>(most, (d_marks.front() - d_now + d_sps / 2) / d_sps);
+    return std::min<index>(most, (d_marks.front().where - d_now + d_sps / 2) / d_sps);
 }
 
 index symbol_stream::available(position start, index wanted)
@@ -80,9 +80,10 @@ symbol_span symbol_stream::advance(index count)
 {
     const position first = d_now;
     d_now += count * d_sps;
-    return {
-        first, d_marks.empty() ? d_now : std::min(d_now, d_marks.front()), count, d_sps
-    };
+    return { first,
+             d_marks.empty() ? d_now : std::min(d_now, d_marks.front().where),
+             count,
+             d_sps };
 }
 
 } // namespace gr::robust::dsp

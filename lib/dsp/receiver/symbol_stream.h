@@ -26,6 +26,12 @@ struct symbol_span {
     }
 };
 
+/// What a preamble detector knows of a burst, for the fit to start from.
+struct burst_hints {
+    float frequency = 0; ///< in cycles a symbol
+    float noise_share = 0.1f;
+};
+
 /// Input samples, seen as symbols: one every `sps` samples, on a grid that training marks
 /// can move. What it answers depends on the samples and marks alone, never on how they
 /// were cut into calls.
@@ -41,7 +47,7 @@ public:
     index push(const complex* samples, index count);
 
     /// Marks a sample of the last push(), in ascending order, as a training start.
-    void mark(position where);
+    void mark(position where, const burst_hints& hints = {});
 
     /// No more samples will come. Silence follows them, as far as is needed.
     void finish();
@@ -54,6 +60,8 @@ public:
 
     /// The mark that is nearer to the next symbol than to any later one, if there is one.
     std::optional<position> due_mark() const;
+
+    const burst_hints& due_hints() const { return d_marks.front().hints; }
 
     /// Drops the due mark. If `align`, the next symbol moves onto it.
     void take_mark(bool align);
@@ -79,7 +87,11 @@ private:
     index d_latency;
     delay_line d_line;
     level_meter d_meter;
-    boost::circular_buffer<position> d_marks;
+    struct training_mark {
+        position where;
+        burst_hints hints;
+    };
+    boost::circular_buffer<training_mark> d_marks;
     position d_now = 0;
     std::optional<position> d_last;
 };

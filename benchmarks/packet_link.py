@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Packets delivered against level: burst_receiver beside a receiver made of stock blocks.
+
+The stock one is given what no real one has: the true start of each burst, no carrier offset,
+the true gain, and its best step, soft-bit format and clip level at every point. It shares our
+decoder. Ours finds everything itself, with offsets of up to 2% of the symbol rate.
+"""
+
+import argparse
+import os
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gnuradio import analog, blocks, digital, gr, robust
+from gnuradio.robust import packet_link
+from gnuradio.robust.experiments import links, packets
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from scipy import signal
+from scipy.io import wavfile
+
+Array = NDArray[Any]
+SPS = 4
+STOCK_TAPS = 15
+QPSK = digital.constellation_qpsk().base()
+
+
+def lay_out(bursts: list[Array], max_offset: float) -> tuple[Array, Array]:
+    """The same channels and gaps for any offset. Returns where each strongest path arrives."""
+    rng, pieces, starts = np.random.default_rng(1), [np.zeros(400)], []
+    for burst in bursts:
+        faded, delay = packets.propagate(rng, burst, SPS, max_offset)
+        starts.append(sum(map(len, pieces)) + delay + packet_link.PULSE_SYMBOLS * SPS)
+        pieces += [faded, np.zeros(400)]
+    return np.concatenate(pieces), np.array(starts)
+
+
+def stock_delivery(samples: Array, starts: Array, step: float, hard: bool) -> int:
+    deframer = robust._robust.burst_deframer(QPSK, 2)
+    algorithm = digital.adaptive_algorithm_nlms(QPSK, step).base()
+    equalizer = digital.linear_equalizer(
+        STOCK_TAPS, 2, algorithm, True, deframer.preamble(), links.TAG
+    )
+    # The stock equalizer has no decision delay: a later tag gives it one.
+    tags = (starts // SPS + STOCK_TAPS // 4 + 1) * SPS
+    graph = gr.top_block()
+    matched = packet_link.matched_filter(SPS, 0.35)
+    graph.connect(links.tagged_source(2 * samples, tags), matched, equalizer, deframer)
+    # For Gray-coded QPSK the parts are the soft bits: imaginary first, as the map has it.
+    parts, bits = blocks.complex_to_float(), blocks.interleave(gr.sizeof_float)
+    graph.connect(equalizer, parts, (bits, 1))
+    graph.connect((parts, 1), bits)
+    limit = 0.01 if hard else 1.6
+    graph.connect(bits, analog.rail_ff(-limit, limit), (deframer, 1))
+    graph.run()
+    return int(deframer.status()["packets"])
+
+
+def best_stock_delivery(samples: Array, starts: Array, clip_levels: tuple[float, ...]) -> int:
+    magnitude = np.maximum(np.abs(samples), 1e-30)
+    return max(
+        stock_delivery(
+            samples * np.minimum(1, level * np.median(magnitude) / magnitude), starts, *rest
+        )
+        for level, *rest in product(clip_levels, (0.05, 0.1, 0.2, 0.4), (False, True))
+    )
+
+
+def noise_kinds(size: int) -> dict[str, Callable[[float], Array]]:
+    """Each gives noise for a signal of unit power, at a level in dB."""
+
+    def stable(alpha: float, offset_db: float, level: float) -> Array:
+        scale = robust.scale_for_gsnr(level + offset_db, alpha)
+        return np.asarray(robust.alpha_stable(size, alpha, scale, seed=2))
+
+    kinds: dict[str, Callable[[float], Array]] = {
+        "Gaussian noise, SNR": partial(stable, 2, 6.02),
+        "Alpha 1.5, GSNR": partial(stable, 1.5, 0),
+    }
+    clips = []
+    if "ROBUST_RECORDINGS" in os.environ:
+        warnings.simplefilter("ignore", wavfile.WavFileWarning)
+        for path in sorted(Path(os.environ["ROBUST_RECORDINGS"]).glob("shrimp_*.wav")):
+            rate, audio = wavfile.read(path)
+            shifted = audio * np.exp(-2j * np.pi * 9000 / rate * np.arange(len(audio)))
+            clip = signal.resample_poly(shifted, 12000, rate)[500:-500]
+            clips.append(clip / np.median(np.abs(clip)))
+    if clips:
+        shrimp = np.resize(np.concatenate(clips), size)
+        kinds["Recorded shrimp noise, signal over median"] = lambda db: shrimp * 10 ** (-db / 20)
+    return kinds
+
+
+def level_for_90_percent(levels: Array, shares: Array) -> str:
+    if shares.max() < 0.9:
+        return f"over {levels[-1]} dB"
+    return f"{np.interp(0.9, np.maximum.accumulate(shares), levels):.1f} dB"
+
+
+def time_full_load(bursts: list[Array]) -> None:
+    air = np.concatenate(bursts)
+    air = air + robust.alpha_stable(len(air), 1.5, robust.scale_for_gsnr(15, 1.5), seed=1)
+    graph, receiver, items = gr.top_block(), robust.burst_receiver(QPSK, SPS), 24_000_000
+    source = blocks.vector_source_c(air.tolist(), True)
+    graph.connect(source, blocks.head(gr.sizeof_gr_complex, items), receiver)
+    start = time.process_time()
+    graph.run()
+    load = (time.process_time() - start) / items * 2.4e6
+    print(f"Bursts back to back at 2.4 MS/s take {load:.0%} of a core: {receiver.summary()}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--packets", type=int, default=100)
+    parser.add_argument("--plot", type=Path, default=Path("packet_link.png"))
+    args = parser.parse_args()
+    gr.logging().set_default_level(gr.log_levels.warn)
+
+    rng = np.random.default_rng(0)
+    bursts = packets.transmit([rng.bytes(100) for _ in range(args.packets)], QPSK, SPS)
+    time_full_load(bursts)
+    turning, (still, starts) = lay_out(bursts, 0.02)[0], lay_out(bursts, 0)
+
+    def ours(receiver: str, noise: Array) -> int:
+        block = robust.burst_receiver(QPSK, SPS, receiver=receiver)
+        return len(packets.receive(turning + noise, block))
+
+    rivals: dict[str, Callable[[Array], int]] = {
+        "burst_receiver": partial(ours, "mccc"),
+        "burst_receiver, detector": partial(ours, "detector"),
+        "Stock with a clipper": lambda n: best_stock_delivery(still + n, starts, (1.5, 2.2)),
+        "Stock": lambda n: best_stock_delivery(still + n, starts, (np.inf,)),
+    }
+    kinds, levels = noise_kinds(len(still)), np.arange(-2, 25, 2)
+    figure = Figure(figsize=(4.2 * len(kinds), 3.6), layout="constrained")
+    for axes, (title, noise) in zip(figure.subplots(1, len(kinds)), kinds.items(), strict=True):
+        print(title, "for 90% of the packets")
+        for name, delivered in rivals.items():
+            shares = np.array([delivered(noise(level)) for level in levels]) / args.packets
+            print(f"  {name:26}{level_for_90_percent(levels, shares)}", flush=True)
+            axes.plot(levels, shares, ".-", label=name)
+        axes.set(xlabel=f"{title} (dB)", ylabel="Share of packets delivered")
+        axes.grid(alpha=0.3)
+    figure.axes[0].legend(loc="lower right", fontsize=9)
+    figure.savefig(args.plot, dpi=90)
+
+
+if __name__ == "__main__":
+    main()

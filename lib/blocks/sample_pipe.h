@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "blocks/buffered_block.h"
+#include "blocks/status_report.h"
+#include "blocks/tag_queue.h"
+#include "dsp/receiver/symbol_stream.h"
+
+#include <mutex>
+
+namespace gr::robust {
+
+/// The ports and tags of a block that gives one sample for each that it takes.
+template <typename Engine>
+class sample_pipe : public buffered_block
+{
+protected:
+    template <typename... Arguments>
+    explicit sample_pipe(const Arguments&... arguments) : d_engine(arguments...)
+    {
+    }
+
+    /// Called under the lock for each block. Sample n of the stream becomes item n +
+    /// shift.
+    virtual void on_block(const dsp::symbol_span& span, std::uint64_t shift) = 0;
+
+    mutable std::mutex d_mutex;
+    Engine d_engine;
+
+private:
+    int absorb(const gr_vector_const_void_star& inputs, int offset, int count) override
+    {
+        const std::lock_guard lock(d_mutex);
+        const std::uint64_t first = nitems_read(0) + offset;
+        const std::uint64_t shift = d_engine.input().pushed() - first;
+        const auto taken = d_engine.input().push(
+            static_cast<const gr_complex*>(inputs[0]) + offset, count);
+        get_tags_in_range(d_new_tags, 0, first, first + taken);
+        d_tags.push(d_new_tags, shift);
+        return static_cast<int>(taken);
+    }
+
+    bool emit(gr_vector_void_star& outputs, int room, gr_vector_int& written) override
+    {
+        const std::lock_guard lock(d_mutex);
+        while (written[0] < room &&
+               (d_left > 0 || next_block(nitems_written(0) + written[0]))) {
+            const auto count = std::min<dsp::index>(d_left, room - written[0]);
+            std::copy_n(d_engine.samples() + d_span.count - d_left,
+                        count,
+                        static_cast<gr_complex*>(outputs[0]) + written[0]);
+            d_left -= count;
+            written[0] += static_cast<int>(count);
+        }
+        return written[0] == room;
+    }
+
+    bool next_block(std::uint64_t first_item)
+    {
+        d_span = d_engine.next();
+        d_left = d_span.count;
+        if (d_left == 0) {
+            return false;
+        }
+        const std::uint64_t shift = first_item - d_span.first;
+        d_tags.pop_before(d_span.end, [&](gr::tag_t& tag) {
+            tag.offset += shift;
+            add_item_tag(0, tag);
+        });
+        on_block(d_span, shift);
+        if (const auto bad = d_engine.input().bad_samples(); d_fault_log.due(bad)) {
+            d_logger->info("so far: {} bad samples", bad);
+        }
+        return true;
+    }
+
+    void end_input() override
+    {
+        const std::lock_guard lock(d_mutex);
+        d_engine.input().finish();
+    }
+
+    void end_output() override
+    {
+        const std::lock_guard lock(d_mutex);
+        d_engine.begin_stream();
+        d_tags.clear();
+        d_left = 0;
+    }
+
+    std::vector<gr::tag_t> d_new_tags;
+    tag_queue d_tags;
+    dsp::symbol_span d_span;
+    dsp::index d_left = 0;
+    fault_log_limiter d_fault_log;
+};
+
+} // namespace gr::robust

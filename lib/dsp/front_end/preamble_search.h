@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/receiver/symbol_stream.h"
+
+#include <vector>
+
+namespace gr::robust::dsp {
+
+/// Finds a preamble at any gain, through impulses, multipath and a carrier offset.
+///
+/// Only the samples' phases are correlated, so the statistic's law under noise is known
+/// whatever the noise. Short pieces of the preamble are correlated apart, then summed for
+/// each trial frequency, and the energies of neighbouring paths are added.
+class ROBUST_API preamble_search
+{
+public:
+    struct detection {
+        position where = 0; ///< the first symbol's sample on the strongest path
+        float score = 0;
+        float frequency = 0; ///< in cycles a symbol
+        float timing = 0;    ///< of the peak after `where`, in samples
+        complex gain;        ///< of that path, at `where`
+        float snr_db = 0;
+    };
+
+    preamble_search(const std::vector<complex>& preamble,
+                    int sps,
+                    double false_alarm_rate,
+                    double max_offset);
+
+    symbol_stream& input() { return d_stream; }
+    void begin_stream();
+    index latency() const { return d_stream.latency(); }
+
+    /// The next block, unchanged but for bad samples. The count is 0 if more input is
+    /// needed.
+    symbol_span next();
+    const complex* samples() const { return d_samples.data(); }
+    /// Those in the last block.
+    const std::vector<detection>& detections() const { return d_found; }
+
+    double false_alarm_rate() const { return d_false_alarm_rate; }
+    void set_false_alarm_rate(double rate);
+
+private:
+    static constexpr index block_samples = 256;
+    /// Paths, a symbol apart, whose energies are added.
+    static constexpr index paths = 4;
+
+    struct peak {
+        position where;
+        float score;
+        index bin;
+    };
+
+    void scan_block();
+    detection refine(const peak& found);
+    float measure_snr(index first_lag, index num_paths);
+    float frequency_of(index bin) const;
+
+    index d_sps;
+    index d_length;
+    index d_piece; // symbols that stay coherent at the largest offset
+    index d_pieces;
+    index d_bins;
+    index d_guard; // samples within which only the best peak counts
+    index d_width; // lags that a block needs
+    double d_false_alarm_rate = 0;
+    float d_threshold = 0;
+    symbol_stream d_stream;
+    planar_buffer d_preamble;
+    planar_buffer d_matched; // conjugated, and of unit energy
+    planar_buffer d_twiddles;
+    planar_buffer d_phases;
+    planar_buffer d_partial;
+    planar_buffer d_sums;
+    planar_buffer d_turned;
+    float_buffer d_scores{ block_samples };
+    float_buffer d_best_bins{ block_samples };
+
+    position d_scanned = 0;
+    std::optional<peak> d_candidate;
+    boost::circular_buffer<detection> d_ahead;
+    std::vector<detection> d_found;
+    std::array<complex, block_samples> d_samples{};
+};
+
+} // namespace gr::robust::dsp

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A packet link: PDUs to bursts, and back."""
+
+import operator
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import blocks, filter, gr
+
+from . import _robust
+
+PULSE_SYMBOLS = 12
+RECEIVERS = ("mccc", "crls", "clms", "lad", "detector")
+RECEIVER_SPS = 2
+EQUALIZER_TAPS = 25
+
+
+def _samples() -> Any:
+    return gr.io_signature(1, 1, gr.sizeof_gr_complex)
+
+
+def _pulse(sps: int, rolloff: float, oversampling: int = 1) -> list[float]:
+    """A root-raised-cosine pulse that turns symbols of unit power into samples of unit power."""
+    if not 2 <= operator.index(sps) <= 64:
+        raise ValueError(f"sps must be from 2 to 64, not {sps}")
+    if not 0.1 <= rolloff <= 1:
+        raise ValueError(f"rolloff must be from 0.1 to 1, not {rolloff}")
+    rate = sps * oversampling
+    taps = np.array(filter.firdes.root_raised_cosine(1, rate, 1, rolloff, PULSE_SYMBOLS * rate + 1))
+    return list(taps * np.sqrt(rate) / np.linalg.norm(taps))
+
+
+def matched_filter(sps: int, rolloff: float) -> Any:
+    """From `sps` samples a symbol to 2, with a gain of 1."""
+    up = 2 if sps % 2 else 1
+    taps = [tap / sps for tap in _pulse(sps, rolloff, up)]
+    if up == 1:
+        return filter.fir_filter_ccf(sps // RECEIVER_SPS, taps)
+    return filter.rational_resampler_ccf(RECEIVER_SPS, sps, taps)
+
+
+class burst_transmitter(gr.hier_block2):  # type: ignore[misc]
+    """Turns each PDU of 1 to 1,500 bytes on "in" into a burst, tagged tx_sob and tx_eob.
+
+    `amplitude` is the burst's RMS; the default keeps the peaks of QAM under 1. With
+    `fill_gaps`, zeros come out between bursts, for a simulation or a file.
+    """
+
+    def __init__(
+        self,
+        constellation: Any,
+        sps: int,
+        rolloff: float = 0.35,
+        amplitude: float = 0.35,
+        fill_gaps: bool = False,
+    ) -> None:
+        super().__init__("burst_transmitter", gr.io_signature(0, 0, 0), _samples())
+        self._pulse = _pulse(sps, rolloff)
+        self._framer = _robust.burst_framer(constellation, sps, len(self._pulse) - 1, fill_gaps)
+        self._filter = filter.fir_filter_ccf(1, self._pulse)
+        self.set_amplitude(amplitude)
+        self.message_port_register_hier_in("in")
+        self.msg_connect(self, "in", self._framer, "in")
+        self.connect(self._framer, self._filter, self)
+
+    def send(self, payload: bytes) -> None:
+        """Queues a payload, as a PDU on "in" would."""
+        if not 1 <= len(payload) <= 1500:
+            raise ValueError(f"payload must be 1 to 1500 bytes, not {len(payload)}")
+        pdu = pmt.cons(pmt.PMT_NIL, pmt.init_u8vector(len(payload), list(payload)))
+        self._framer.to_basic_block()._post(pmt.intern("in"), pdu)
+
+    def set_amplitude(self, amplitude: float) -> None:
+        if not 0 <= amplitude <= 1e6:
+            raise ValueError(f"amplitude must be from 0 to 1e6, not {amplitude}")
+        self._filter.set_taps([amplitude * tap for tap in self._pulse])
+
+
+class burst_receiver(gr.hier_block2):  # type: ignore[misc]
+    """Finds the bursts of `burst_transmitter`, and sends the payloads with a good CRC on "out".
+
+    `max_offset` is the carrier offset to search, in cycles a symbol. `receiver` names one of
+    the equalizers, or "detector". The port "status" sends `status()` after each frame.
+    """
+
+    def __init__(
+        self,
+        constellation: Any,
+        sps: int,
+        rolloff: float = 0.35,
+        max_offset: float = 0.02,
+        receiver: str = "mccc",
+    ) -> None:
+        super().__init__("burst_receiver", _samples(), gr.io_signature(0, 0, 0))
+        if receiver not in RECEIVERS:
+            raise ValueError(f"receiver must be one of {', '.join(RECEIVERS)}, not {receiver}")
+        self._filter = matched_filter(sps, rolloff)
+        self._sps = sps
+        self._deframer = _robust.burst_deframer(constellation, RECEIVER_SPS)
+        preamble = self._deframer.preamble()
+        self._blanker = _robust.impulse_blanker()
+        self._finder = _robust.preamble_detector(preamble, RECEIVER_SPS, max_offset=max_offset)
+        # The mean over 1,000 symbols is the radio's DC offset.
+        mean, centred = filter.single_pole_iir_filter_cc(1e-3 / RECEIVER_SPS), blocks.sub_cc()
+        self.connect(self, self._blanker, self._filter, centred, self._finder)
+        self.connect(self._filter, mean, (centred, 1))
+
+        if receiver == "detector":
+            self._receiver = _robust.sequence_detector(RECEIVER_SPS, constellation, preamble)
+            self.connect((self._receiver, 1), (self._deframer, 1))
+        else:
+            make = getattr(_robust, f"{receiver}_equalizer")
+            self._receiver = make(EQUALIZER_TAPS, RECEIVER_SPS, constellation, preamble)
+            self.connect(self._receiver, _robust.soft_demapper(constellation), (self._deframer, 1))
+        self._receiver.set_log_level("warn")  # Each gap between bursts is a dropout to it.
+        self.connect(self._finder, self._receiver, self._deframer)
+        for port in ("out", "status"):
+            self.message_port_register_hier_out(port)
+            self.msg_connect(self._deframer, port, self, port)
+
+    def status(self) -> dict[str, Any]:
+        """Packet counts, and the EVM, SNR and carrier offset of the last good packet."""
+        return dict(self._deframer.status())
+
+    def summary(self) -> str:
+        """The status as one line, for a label."""
+        return (
+            "{packets} packets, error rate {packet_error_rate:.1%}, EVM {evm_db:.1f} dB,"
+            " SNR {snr_db:.1f} dB, offset {carrier_offset:+.4f} cycles/symbol,"
+            " bad headers {header_errors}, bad payloads {payload_errors}"
+        ).format_map(self.status())
+
+    def latency(self) -> int:
+        """The most input samples that must follow a burst before its payload comes out."""
+        inner = self._finder.latency() + self._receiver.latency()
+        return int(self._blanker.latency() + (inner // RECEIVER_SPS + PULSE_SYMBOLS) * self._sps)

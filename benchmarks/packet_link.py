@@ -2,8 +2,9 @@
 """Packets delivered against level: burst_receiver beside a receiver made of stock blocks.
 
 The stock one is given what no real one has: the true start of each burst, no carrier offset,
-the true gain, and its best step, soft-bit format and clip level at every point. It shares our
-decoder. Ours finds everything itself, with offsets of up to 2% of the symbol rate.
+the true gain, no gaps (in which its taps would run away), and its best step, soft-bit format and
+clip level at every point. It shares our decoder. Ours finds everything itself, with offsets of up
+to 2% of the symbol rate.
 """
 
 import argparse
@@ -27,18 +28,18 @@ from scipy.io import wavfile
 
 Array = NDArray[Any]
 SPS = 4
-STOCK_TAPS = 15
+STOCK_TAPS = 19  # the best of 9 to 25
 QPSK = digital.constellation_qpsk().base()
 
 
-def lay_out(bursts: list[Array], max_offset: float) -> tuple[Array, Array]:
-    """The same channels and gaps for any offset. Returns where each strongest path arrives."""
+def lay_out(bursts: list[Array], max_offset: float, gap: int) -> tuple[Array, Array]:
+    """The same channels for any offset and gap. Returns where each strongest path arrives."""
     rng, pieces, starts = np.random.default_rng(1), [np.zeros(400)], []
     for burst in bursts:
         faded, delay = packets.propagate(rng, burst, SPS, max_offset)
         starts.append(sum(map(len, pieces)) + delay + packet_link.PULSE_SYMBOLS * SPS)
-        pieces += [faded, np.zeros(400)]
-    return np.concatenate(pieces), np.array(starts)
+        pieces += [faded, np.zeros(gap)]
+    return np.concatenate([*pieces, np.zeros(400)]), np.array(starts)
 
 
 def stock_delivery(samples: Array, starts: Array, step: float, hard: bool) -> int:
@@ -125,7 +126,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     bursts = packets.transmit([rng.bytes(100) for _ in range(args.packets)], QPSK, SPS)
     time_full_load(bursts)
-    turning, (still, starts) = lay_out(bursts, 0.02)[0], lay_out(bursts, 0)
+    turning, (still, starts) = lay_out(bursts, 0.02, 400)[0], lay_out(bursts, 0, 0)
 
     def ours(receiver: str, noise: Array) -> int:
         block = robust.burst_receiver(QPSK, SPS, receiver=receiver)
@@ -134,10 +135,12 @@ def main() -> None:
     rivals: dict[str, Callable[[Array], int]] = {
         "burst_receiver": partial(ours, "mccc"),
         "burst_receiver, detector": partial(ours, "detector"),
-        "Stock with a clipper": lambda n: best_stock_delivery(still + n, starts, (1.5, 2.2)),
-        "Stock": lambda n: best_stock_delivery(still + n, starts, (np.inf,)),
+        "Stock with a clipper": lambda n: best_stock_delivery(
+            still + n[: len(still)], starts, (1.5, 2.2)
+        ),
+        "Stock": lambda n: best_stock_delivery(still + n[: len(still)], starts, (np.inf,)),
     }
-    kinds, levels = noise_kinds(len(still)), np.arange(-2, 25, 2)
+    kinds, levels = noise_kinds(len(turning)), np.arange(-2, 21, 2)
     figure = Figure(figsize=(4.2 * len(kinds), 3.6), layout="constrained")
     for axes, (title, noise) in zip(figure.subplots(1, len(kinds)), kinds.items(), strict=True):
         print(title, "for 90% of the packets")

@@ -14,6 +14,8 @@ PULSE_SYMBOLS = 12
 RECEIVERS = ("mccc", "crls", "clms", "lad", "detector")
 RECEIVER_SPS = 2
 EQUALIZER_TAPS = 25
+DETECTOR_EFFORT = 8  # Behind the blanker and a code, more delivers no more packets.
+FALSE_ALARM_RATE = 1e-9
 
 
 def _samples() -> Any:
@@ -100,14 +102,18 @@ class burst_receiver(gr.hier_block2):  # type: ignore[misc]
         self._deframer = _robust.burst_deframer(constellation, RECEIVER_SPS)
         preamble = self._deframer.preamble()
         self._blanker = _robust.impulse_blanker()
-        self._finder = _robust.preamble_detector(preamble, RECEIVER_SPS, max_offset=max_offset)
+        self._finder = _robust.preamble_detector(
+            preamble, RECEIVER_SPS, FALSE_ALARM_RATE, max_offset
+        )
         # The mean over 1,000 symbols is the radio's DC offset.
         mean, centred = filter.single_pole_iir_filter_cc(1e-3 / RECEIVER_SPS), blocks.sub_cc()
         self.connect(self, self._blanker, self._filter, centred, self._finder)
         self.connect(self._filter, mean, (centred, 1))
 
         if receiver == "detector":
-            self._receiver = _robust.sequence_detector(RECEIVER_SPS, constellation, preamble)
+            self._receiver = _robust.sequence_detector(
+                RECEIVER_SPS, constellation, preamble, effort=DETECTOR_EFFORT
+            )
             self.connect((self._receiver, 1), (self._deframer, 1))
         else:
             make = getattr(_robust, f"{receiver}_equalizer")

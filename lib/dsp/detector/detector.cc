@@ -185,7 +185,7 @@ bool detector::answer_mark(position start)
         adopt_fit(*d_verdict.new_channel);
     }
     // The search cannot use a training sequence that it has no channel for.
-    take_mark(d_verdict.genuine, !d_verdict.new_channel);
+    take_mark(d_verdict.genuine, d_verdict.new_channel.has_value());
     d_verdict = {};
     return true;
 }

@@ -63,6 +63,7 @@ private:
     bool run_textbook(const symbol_run& run, const error_weight& weight);
     void start_over(const symbol_run& run);
 
+    bool has_nothing_to_lose() const;
     bool answer_mark(position start);
     bool confirm_training(const symbol_run& opening, symbol_run whole);
     void

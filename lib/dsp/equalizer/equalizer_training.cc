@@ -14,6 +14,12 @@ constexpr float unexplained = 0.5f;
 
 } // namespace
 
+/// A coded link works well below lock, so one doubtful mark may not disturb it either.
+bool equalizer::has_nothing_to_lose() const
+{
+    return d_waiting || (!d_monitor.locked() && d_last_mark_was_false);
+}
+
 /// Starts the training, unless the mark is false. Returns false if that needs more input.
 bool equalizer::answer_mark(position start)
 {
@@ -40,7 +46,7 @@ bool equalizer::answer_mark(position start)
     } else if (symbols >= min_fit_symbols) {
         genuine = confirm_training(opening, make_run(start, present, d_training));
     }
-    if (take_mark(genuine, d_monitor.locked())) {
+    if (take_mark(genuine, has_nothing_to_lose())) {
         d_waiting = false;
     } else {
         d_filter.carrier.advance(-shift);
@@ -106,7 +112,7 @@ bool equalizer::confirm_training(const symbol_run& opening, symbol_run whole)
                   d_slicer);
 
     const bool genuine = std::min(kept_error, fitted_error) < unexplained;
-    if (!genuine && !d_waiting && (d_monitor.locked() || kept_error < 2)) {
+    if (!genuine && !d_waiting && !(has_nothing_to_lose() && kept_error >= 2)) {
         return false;
     }
     if (fitted_error < error_to_beat) {

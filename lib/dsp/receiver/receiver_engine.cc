@@ -46,10 +46,11 @@ std::optional<const_planar> receiver_engine::known_symbols() const
     return d_training + (d_training_length - d_training_left);
 }
 
-bool receiver_engine::take_mark(bool genuine, bool locked)
+bool receiver_engine::take_mark(bool genuine, bool anyway)
 {
     ++(genuine ? d_counts.trainings : d_counts.false_tags);
-    const bool accepted = genuine || !locked;
+    d_last_mark_was_false = !genuine;
+    const bool accepted = genuine || anyway;
     d_training_left = accepted ? d_training_length : d_training_left;
     input().take_mark(accepted);
     return accepted;

@@ -44,9 +44,9 @@ protected:
     /// The symbols of the next block, if it is in a training sequence.
     std::optional<const_planar> known_symbols() const;
 
-    /// Drops the due mark. A mark that is not genuine may not disturb a locked link; on
-    /// any other there is nothing to lose. Returns true if the training starts.
-    bool take_mark(bool genuine, bool locked);
+    /// Drops the due mark. If it is genuine, or `anyway`, the training starts; returns
+    /// that.
+    bool take_mark(bool genuine, bool anyway);
 
     /// Moves on by a block.
     symbol_span advance(index count);
@@ -55,6 +55,7 @@ protected:
     index d_training_length;
     planar_buffer d_training;
     index d_training_left = 0;
+    bool d_last_mark_was_false = false;
     receiver_status d_counts;
 };
 

@@ -67,9 +67,9 @@ def best_stock_delivery(samples: Array, starts: Array, clip_levels: tuple[float,
     magnitude = np.maximum(np.abs(samples), 1e-30)
     return max(
         stock_delivery(
-            samples * np.minimum(1, level * np.median(magnitude) / magnitude), starts, *rest
+            samples * np.minimum(1, level * np.median(magnitude) / magnitude), starts, step, hard
         )
-        for level, *rest in product(clip_levels, (0.05, 0.1, 0.2, 0.4), (False, True))
+        for level, step, hard in product(clip_levels, (0.05, 0.1, 0.2, 0.4), (False, True))
     )
 
 

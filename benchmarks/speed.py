@@ -5,7 +5,6 @@ import argparse
 import time
 from collections.abc import Callable
 from functools import partial
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ def cpu_seconds(graph: Any) -> float:
 
 
 def seconds_per_item(make_source: Make, make_block: Make | None, items: int) -> float:
-    """CPU time of all threads, the median of three runs."""
+    """CPU time of all threads, the least of five runs."""
 
     def once() -> float:
         graph = gr.top_block()
@@ -31,7 +30,7 @@ def seconds_per_item(make_source: Make, make_block: Make | None, items: int) -> 
         graph.connect(make_source(), blocks.head(SIZE, items), *middle, blocks.null_sink(SIZE))
         return cpu_seconds(graph) / items
 
-    return median(once() for _ in range(3))
+    return min(once() for _ in range(5))
 
 
 def rate(link: Any, make_block: Make, items: int) -> float:
@@ -41,9 +40,9 @@ def rate(link: Any, make_block: Make, items: int) -> float:
     return 1e-6 / net
 
 
-def time_receivers(num_taps: int) -> None:
+def make_link() -> Any:
     rng = np.random.default_rng(0)
-    link = links.simulate_link(
+    return links.simulate_link(
         rng,
         digital.constellation_16qam().base(),
         [links.random_channel(rng)],
@@ -53,6 +52,9 @@ def time_receivers(num_taps: int) -> None:
         alpha=1.5,
         gsnr_db=28,
     )
+
+
+def time_receivers(link: Any, num_taps: int) -> None:
     stock = rate(link, partial(receivers.make_stock_nlms, link, num_taps, 0.1), 3_000_000)
     print(f"{num_taps} taps: stock NLMS {stock:.1f} Msym/s")
     for name in receivers.RECEIVERS:
@@ -62,6 +64,17 @@ def time_receivers(num_taps: int) -> None:
         ours = rate(link, partial(receivers.make_receiver, name, link, num_taps), items)
         errors = link.symbol_error_rate(receivers.receive(name, link, num_taps))
         print(f"  {name:8} {ours:6.1f} Msym/s {ours / stock:5.1f}x  symbol errors {errors:.2%}")
+
+
+def time_other_blocks(link: Any) -> None:
+    preamble = link.training.tolist()
+    makers: dict[str, Make] = {
+        "impulse_blanker": robust.impulse_blanker,
+        "preamble_detector": partial(robust.preamble_detector, preamble, 1),
+        "stock corr_est": partial(digital.corr_est_cc, preamble, 1, 0, 0.9),
+    }
+    for name, make in makers.items():
+        print(f"{name}: {rate(link, make, 10_000_000):.0f} MS/s")
 
 
 def time_separator(antennas: int) -> None:
@@ -104,8 +117,10 @@ if __name__ == "__main__":
     robust.select_simd_target(target)
     gr.logging().set_default_level(gr.log_levels.warn)
     print(f"SIMD target {target}")
+    timed_link = make_link()
     for size in (7, 15, 31, 63):
-        time_receivers(size)
+        time_receivers(timed_link, size)
+    time_other_blocks(timed_link)
     for size in (2, 4, 8, 16):
         time_separator(size)
     time_noise()

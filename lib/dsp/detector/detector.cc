@@ -86,34 +86,40 @@ noise_model detector::noise() const
     return model;
 }
 
+/// Does the next piece of work. Returns false if that needs more input.
+bool detector::work()
+{
+    if (std::exchange(d_closed, false)) {
+        d_search.restart();
+        d_path.restart();
+    }
+    if (d_reset_due && d_pending.empty()) {
+        d_tracker.reset();
+        d_waiting = true;
+        d_reset_due = false;
+        d_training_left = 0;
+        d_verdict = {};
+    }
+    if (const auto start = d_stream.due_mark(); start && !d_reset_due) {
+        return answer_mark(*start);
+    }
+    const index present = d_stream.available(d_stream.now(), block_symbols);
+    if (present > 0 && !d_reset_due) {
+        detect_block(next_count(block_symbols));
+        return true;
+    }
+    const bool closing = !d_pending.empty() && (present > 0 || d_stream.finished());
+    if (closing) {
+        close_path();
+    }
+    return closing;
+}
+
 symbol_span detector::next()
 {
     d_path.discard(std::exchange(d_released, 0));
-    while (!release()) {
-        if (std::exchange(d_closed, false)) {
-            d_search.restart();
-            d_path.restart();
-        }
-        if (d_reset_due && !d_pending.empty() &&
-            d_stream.available(d_stream.now(), block_symbols) == 0 &&
-            !d_stream.finished()) {
-            return {};
-        }
-        if (d_reset_due && !d_pending.empty()) {
-            close_path();
-        } else if (std::exchange(d_reset_due, false)) {
-            d_tracker.reset();
-            d_waiting = true;
-            d_training_left = 0;
-        } else if (const auto start = d_stream.due_mark()) {
-            if (!answer_mark(*start)) {
-                return {};
-            }
-        } else if (const index count = next_count(block_symbols); count > 0) {
-            detect_block(count);
-        } else if (d_stream.finished() && !d_pending.empty()) {
-            close_path();
-        } else {
+    while (!has_decided()) {
+        if (!work()) {
             return {};
         }
     }
@@ -124,7 +130,7 @@ symbol_span detector::next()
     return span;
 }
 
-bool detector::release()
+bool detector::has_decided() const
 {
     return !d_pending.empty() &&
            (d_closed || d_path.size() >= d_pending.front().count + decision_depth);

@@ -40,8 +40,7 @@ public:
     bool awaits_training() const override { return d_waiting; }
     receiver_status status() const override;
 
-    /// The last block's, bits() for each symbol. Call it before anything else does
-    /// next().
+    /// The last block's, bits() for each symbol.
     const float* soft_bits();
     index bits() const { return d_labels.is_binary() ? d_labels.bits() : 0; }
 
@@ -80,7 +79,8 @@ private:
         std::optional<float> new_channel; ///< the fit's error, if it is to be adopted
     };
 
-    bool release();
+    bool work();
+    bool has_decided() const;
     bool answer_mark(position start);
     void adopt_fit(float error);
     void close_path();

@@ -41,6 +41,12 @@ void search_model::build(const channel& from, const noise_model& noise)
         columns.set(n / sps * width + n % sps, response[n]);
     }
 
+    build_look_ahead(response.data(), noise.law.scale);
+}
+
+void search_model::build_look_ahead(const complex* response, float noise_scale)
+{
+    constexpr index order = noise_model::order;
     // The next samples are past s + future s' + noise. The look-ahead is clipped, and the
     // floor under its noise allows for that.
     const index samples = ahead * sps;
@@ -56,7 +62,7 @@ void search_model::build(const channel& from, const noise_model& noise)
                                (m >= sps ? covariance(n - sps, m - sps) : 0.0);
         }
     }
-    const float ahead_noise = 1 + 1 / freedom + persistence + 3e-3f / noise.law.scale;
+    const float ahead_noise = 1 + 1 / freedom + persistence + 3e-3f / noise_scale;
     covariance.diagonal().array() += ahead_noise;
     const Eigen::LLT<Eigen::Ref<matrix>> factors(covariance);
     for (index age = 0; age < span - 1; ++age) {
@@ -88,8 +94,7 @@ void search_model::build(const channel& from, const noise_model& noise)
 
     resolution = 0;
     for (index i = 0; i <= sps; ++i) {
-        resolution +=
-            power_of(columns[i]) * noise.law.scale * (i < sps ? 1 : ahead_noise);
+        resolution += power_of(columns[i]) * noise_scale * (i < sps ? 1 : ahead_noise);
     }
     resolution = std::max(resolution / static_cast<float>(sps), 1e-3f);
 }

@@ -49,6 +49,9 @@ struct search_model {
     planar_buffer whitener{ noise_model::order + 1 }; ///< oldest sample first
     planar_buffer ahead_filters{ width * filter_stride };
     planar_buffer columns{ max_span * width };
+
+private:
+    void build_look_ahead(const complex* response, float noise_scale);
 };
 
 } // namespace gr::robust::dsp

@@ -77,7 +77,7 @@ void sequence_search::step(const search_model& model,
                            bool may_be_silent,
                            index effort)
 {
-    const index row = static_cast<index>(d_steps % depth);
+    const auto row = static_cast<index>(d_steps % depth);
     const index known_slot = first_known + static_cast<index>(d_steps % known_slots);
     if (known) {
         d_known.set(0, *known);

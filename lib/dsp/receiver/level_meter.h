@@ -31,7 +31,7 @@ public:
 private:
     static constexpr index picks = 32;
     /// More chunks than any delay line holds.
-    static constexpr index kept_chunks = 128;
+    static constexpr index kept_chunks = 512;
 
     position chunk_of(position where) const
     {

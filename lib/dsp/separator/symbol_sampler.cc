@@ -47,7 +47,7 @@ complex symbol_sampler::filter_at(double time) const
 }
 
 /// Where the row is strongest, since it may be off elsewhere.
-index symbol_sampler::choose_window(const row_set& rows, index i) const
+index symbol_sampler::choose_window(const row_set& rows, index i)
 {
     index best = 0;
     float most = 0;

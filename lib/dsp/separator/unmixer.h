@@ -66,6 +66,8 @@ public:
     antenna_set duplicated() const { return d_duplicated; }
 
 private:
+    using row_mask = std::bitset<max_rows>;
+
     bool whiten(const row_set& inputs);
     void rebuild(const row_set& inputs, const small_matrix& weights);
     bool is_as_before(index row);
@@ -73,6 +75,8 @@ private:
     void choose_sources(const row_set& inputs, index sources);
     bool whiten_the_rest();
     void anneal(row_set& rows, index first, index last, index span, bool stop_rule);
+    row_mask
+    solve_stage(row_set& rows, row_mask chosen, index span, int stage, bool stop_rule);
     void sharpen_dependent_sources(const row_set& inputs);
     double log_contrast();
     void set_weights(const row_set& rows, index first, index last);

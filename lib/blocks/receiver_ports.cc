@@ -7,6 +7,22 @@ namespace {
 /// Symbols without a first training tag, after which that is logged.
 constexpr std::uint64_t patience = 100000;
 
+/// From preamble_detector's tags, where they are.
+dsp::burst_hints
+hints_at(const std::vector<gr::tag_t>& tags, std::uint64_t offset, int sps)
+{
+    dsp::burst_hints hints;
+    if (const auto radians = value_at(tags, offset, "freq_est")) {
+        hints.frequency =
+            static_cast<float>(std::clamp(*radians * sps / (2 * dsp::pi), -0.2, 0.2));
+    }
+    if (const auto snr_db = value_at(tags, offset, "snr_est")) {
+        hints.noise_share = static_cast<float>(
+            1 / (1 + std::pow(10, std::clamp(*snr_db, -10.0, 20.0) / 10)));
+    }
+    return hints;
+}
+
 } // namespace
 
 receiver_ports::receiver_ports(int sps, const std::string& training_start_tag)
@@ -38,14 +54,8 @@ int receiver_ports::absorb(const gr_vector_const_void_star& inputs, int offset, 
     d_tags.push(d_new_tags, shift);
     for (const gr::tag_t& tag : d_new_tags) {
         if (pmt::eq(tag.key, d_training_key)) {
-            const auto radians = value_at(d_new_tags, tag.offset, "freq_est").value_or(0);
-            const auto snr_db = value_at(d_new_tags, tag.offset, "snr_est").value_or(10);
-            engine().input().mark(
-                static_cast<dsp::position>(tag.offset),
-                { static_cast<float>(
-                      std::clamp(radians * d_sps / (2 * dsp::pi), -0.2, 0.2)),
-                  static_cast<float>(
-                      1 / (1 + std::pow(10, std::clamp(snr_db, -10.0, 20.0) / 10))) });
+            engine().input().mark(static_cast<dsp::position>(tag.offset),
+                                  hints_at(d_new_tags, tag.offset, d_sps));
             d_training_seen = true;
         }
     }

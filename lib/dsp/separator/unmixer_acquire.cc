@@ -206,7 +206,7 @@ void unmixer::sharpen_dependent_sources(const row_set& inputs)
     const double gain = log_contrast() - after;
     d_correlated = gain > 0.015 * static_cast<double>(d_sources) && cleaner_db.mean() > 4;
     // One row can also have stopped too soon by chance.
-    if (d_correlated || (gain > 0.02 && cleaner_db.maxCoeff() > 15)) {
+    if (d_correlated || (gain > 0 && cleaner_db.maxCoeff() > 15)) {
         rebuild(inputs, sharpened);
     } else {
         d_sharpness = sharpness;

@@ -6,6 +6,7 @@
 #include "blocks/tag_queue.h"
 #include "dsp/receiver/symbol_stream.h"
 
+#include <cstdint>
 #include <mutex>
 
 namespace gr::robust {

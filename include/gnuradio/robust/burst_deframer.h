@@ -5,6 +5,8 @@
 #include <gnuradio/digital/constellation.h>
 #include <gnuradio/robust/api.h>
 
+#include <cstdint>
+
 namespace gr::robust {
 
 //! How a packet link is doing. The estimates are those of the last good packet.

@@ -4,6 +4,8 @@
 #include <gnuradio/block.h>
 #include <gnuradio/robust/api.h>
 
+#include <cstdint>
+
 namespace gr::robust {
 
 /*!

@@ -5,6 +5,8 @@
 #include "dsp/estimation/block_update.h"
 #include "dsp/receiver/lock_monitor.h"
 
+#include <cstdint>
+
 namespace gr::robust::dsp {
 
 /// Follows the channel, the carrier, the gain and the noise from the best path's symbols,

@@ -3,6 +3,7 @@
 
 #include "dsp/detector/branch_costs.h"
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 

@@ -4,6 +4,8 @@
 #include "dsp/equalizer/trial.h"
 #include "dsp/receiver/lock_monitor.h"
 
+#include <cstdint>
+
 namespace gr::robust::dsp {
 
 /// Keeps an equalizer from learning silence, tones, noise and gain steps. While the input

@@ -9,6 +9,7 @@
 #include <gnuradio/fec/generic_encoder.h>
 #include <gnuradio/robust/api.h>
 
+#include <cstdint>
 #include <optional>
 
 namespace gr::robust::dsp {

@@ -7,6 +7,7 @@
 #include <gnuradio/robust/api.h>
 
 #include <array>
+#include <cstdint>
 
 namespace gr::robust::dsp {
 

@@ -6,6 +6,8 @@
 #include <gnuradio/robust/api.h>
 #include <gnuradio/robust/separator_status.h>
 
+#include <cstdint>
+
 namespace gr::robust::dsp {
 
 /// Separates antenna streams block by block: fill a block, solve it, read its outputs.

@@ -7,6 +7,8 @@
 
 #include <gnuradio/robust/api.h>
 
+#include <cstdint>
+
 namespace gr::robust::dsp {
 
 /// Soft bits for equalized symbols under Student noise. It learns the noise's scale and

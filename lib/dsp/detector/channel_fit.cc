@@ -113,6 +113,16 @@ float channel_fit::fit(const training& given, bool find_frequency, const slicer&
               paths.postcursors);
         paths = round < searching_rounds ? significant_extent(12) : paths;
     }
+    // Empty taps at the front leave a symbol to the look-ahead alone for as many steps.
+    // At 2 samples a symbol they stay, as room for the symbol clock to drift.
+    const float negligible = 0.25f * evaluate(d_result, paths, given.count, points);
+    for (float dropped = 0; d_result.sps == 1 && paths.precursors > 0;
+         --paths.precursors) {
+        dropped += power_of(d_result.phases[0].taps[channel::reach + paths.precursors]);
+        if (dropped > negligible) {
+            break;
+        }
+    }
     trim(paths);
     return error_of(d_result, given, points) * optimism();
 }

@@ -111,7 +111,7 @@ void separator::solve(index sources)
     // What is left of a block that is mostly missing would be worse than the last
     // solution.
     const index fewest =
-        std::max(unmixer::fewest_samples(d_antennas), d_started ? d_block_size / 4 : 0);
+        std::max(unmixer::fewest_samples(d_antennas), d_started ? d_block_size / 2 : 0);
     if (d_inputs.count() >= static_cast<float>(fewest)) {
         if (sources > 0 || !keeps_tracking()) {
             d_solution.acquire(d_inputs, sources);

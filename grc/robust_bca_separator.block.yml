@@ -114,7 +114,7 @@ documentation: |-
 
     Antennas: 2 to 16.
     Outputs: up to the number of antennas. The block counts the sources itself, and a spare output is silent.
-    Block Size: samples for each solution, and the latency. The channel should turn by under 0.05 rad in one block.
+    Block Size: samples for each solution, and the latency. The channel must change little within one block.
     Samples/Symbol, Roll-off: for root-raised-cosine signals. They gain about 4 dB at a high SNR.
     Constellations: a list of Constellation Objects. A source that fits one is refined by its decisions, and aligned with it.
 

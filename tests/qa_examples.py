@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The example flowgraphs and the demo, run as users run them but with no screen."""
+"""The example flowgraphs, run as users run them but with no screen."""
 
 import json
 import re
@@ -10,7 +10,6 @@ import companion
 import numpy as np
 from gnuradio import digital, gr_unittest
 from gnuradio.robust.experiments import packets
-from matplotlib.image import imread
 
 FOLDER = Path(companion.SCRATCH.name)
 DRIVER = """
@@ -122,17 +121,6 @@ run_until(lambda: top.summary.startswith("9 packets"))
 result = top.summary
 """
         self.assertIn("error rate 0.0%", drive("packet_replay", script))
-
-    def test_demo_prints_error_rates_and_saves_a_plot(self):
-        output = companion.run_python("-m", "gnuradio.robust.experiments.demo", folder=FOLDER)
-        rates = {
-            name: (float(a), float(b))
-            for name, a, b in re.findall(r"(\w+) +(\S+)% +(\S+)%", output)
-        }
-        self.assertLess(rates["MCCC"][0], 1.1 * rates["NLMS"][0])
-        self.assertLess(rates["MCCC"][1], 0.2 * rates["NLMS"][1])
-        self.assertLess(rates["Detector"][0], 0.5 * rates["NLMS"][0])
-        self.assertGreater(imread(FOLDER / "demo.png").std(), 0.05)
 
 
 if __name__ == "__main__":

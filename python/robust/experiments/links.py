@@ -10,42 +10,46 @@ import pmt
 from gnuradio import blocks, gr
 from numpy.typing import NDArray
 
-from .._arrays import Samples, as_points
-from ..channel import impulsive_channel
+from .._arrays import Samples
+from ..noise import alpha_stable, scale_for_gsnr
+from .constellations import decide
 
 TAG = "corr_est"
-GUARD_SYMBOLS = 32
+GUARD_SYMBOLS = 64
+Starts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
 class Link:
-    """Frames of one length, each led by the same training sequence, at 1 sample a symbol."""
+    """Frames of one length, a frame a row, each led by the same training sequence."""
 
-    constellation: Any
+    points: Samples
     frames: Samples
     training: Samples
     samples: Samples
-    starts: NDArray[np.int64]
+    starts: Starts
+    sps: int
 
-    def payload(self, symbols: Samples, starts: NDArray[np.int64]) -> Samples:
+    @property
+    def sent(self) -> Samples:
+        """The payload as it was sent."""
+        return self.frames[:, len(self.training) :]
+
+    def payload(self, symbols: Samples, starts: Starts) -> Samples:
         """The symbols after each training sequence, a frame a row."""
         return symbols[starts[:, None] + np.arange(len(self.training), self.frames.shape[1])]
 
     def symbol_error_rate(self, payload: Samples) -> float:
-        points = as_points(self.constellation)
-        decided = points[np.abs(payload[..., None] - points).argmin(-1)]
-        return float(np.mean(decided != self.frames[:, len(self.training) :]))
+        return float(np.mean(self.points[decide(self.points, payload)] != self.sent))
 
 
-def tagged_source(samples: Samples, starts: NDArray[np.int64], repeat: bool = False) -> Any:
+def tagged_source(samples: Samples, starts: Starts, repeat: bool = False) -> Any:
     key = pmt.intern(TAG)
     tags = [gr.python_to_tag((int(start), key, pmt.PMT_T, pmt.PMT_F)) for start in starts]
     return blocks.vector_source_c(samples.tolist(), repeat, 1, tags)
 
 
-def run_through(
-    block: Any, samples: Samples, starts: NDArray[np.int64]
-) -> tuple[Samples, NDArray[np.int64]]:
+def run_through(block: Any, samples: Samples, starts: Starts) -> tuple[Samples, Starts]:
     """A block's output in a flowgraph, and where its training tags came out."""
     graph, sink = gr.top_block(), blocks.vector_sink_c()
     graph.connect(tagged_source(samples, starts), block, sink)
@@ -53,17 +57,32 @@ def run_through(
     return np.array(sink.data(), np.complex64), np.array([tag.offset for tag in sink.tags()])
 
 
+def gaussian(rng: np.random.Generator, *shape: int) -> NDArray[np.complex128]:
+    """Circular, of unit power."""
+    return rng.normal(scale=np.sqrt(0.5), size=(*shape, 2)).view(complex)[..., 0]
+
+
+def impulsive(
+    rng: np.random.Generator, size: int, alpha: float, gsnr_db: float, signal_power: float = 1
+) -> Samples:
+    scale = scale_for_gsnr(gsnr_db, alpha, signal_power)
+    return alpha_stable(size, alpha, scale, seed=int(rng.integers(2**63)))
+
+
 def random_channel(rng: np.random.Generator) -> Samples:
-    """A direct path and four Rayleigh echoes, of unit energy in all."""
-    echo_amplitudes = np.array([0.2, 0, 0.3, 0.2, 0.1])
-    taps = echo_amplitudes * (rng.normal(size=5) + 1j * rng.normal(size=5)) / np.sqrt(2)
+    """A direct path and four Rayleigh echoes, a symbol apart and of unit energy in all."""
+    taps = np.array([0.2, 0, 0.3, 0.2, 0.1]) * gaussian(rng, 5)
     taps[1] = np.exp(2j * np.pi * rng.random())
     return np.asarray(taps / np.linalg.norm(taps), np.complex64)
 
 
+def _upsample(values: Samples, sps: int) -> Samples:
+    return np.kron(values, np.arange(sps) == 0)
+
+
 def simulate_link(
     rng: np.random.Generator,
-    constellation: Any,
+    points: Samples,
     channels: Sequence[Samples],
     *,
     frames_per_channel: int,
@@ -71,28 +90,23 @@ def simulate_link(
     training_length: int,
     alpha: float,
     gsnr_db: float,
+    sps: int = 1,
 ) -> Link:
-    """Sends frames through `impulsive_channel`, with each set of taps in turn."""
-    points = as_points(constellation)
+    """Sends frames through each channel in turn. Points and channels have unit power."""
     training = rng.choice(points, training_length)
     frames = rng.choice(points, (len(channels), frames_per_channel, frame_length))
     frames[..., :training_length] = training
-    power = float(np.mean(np.abs(points) ** 2))
+    pulse = np.sinc(np.arange(-4 * sps, 4 * sps + 1) / sps) * np.hanning(8 * sps + 1)
     pieces: list[Samples] = []
     starts = []
     for taps, sent in zip(channels, frames, strict=True):
-        channel = impulsive_channel(
-            alpha, gsnr_db, taps, signal_power=power, seed=int(rng.integers(2**63))
-        )
+        response = np.convolve(_upsample(taps, sps), pulse)
         guard = rng.choice(points, GUARD_SYMBOLS)
-        sent_starts = GUARD_SYMBOLS + frame_length * np.arange(frames_per_channel)
-        piece, arrivals = run_through(channel, np.r_[guard, sent.ravel(), guard], sent_starts)
-        starts.append(arrivals + sum(map(len, pieces)))
-        pieces.append(piece)
+        first = sum(map(len, pieces)) + GUARD_SYMBOLS * sps + np.abs(response).argmax()
+        starts.append(first + frame_length * sps * np.arange(frames_per_channel))
+        pieces.append(np.convolve(_upsample(np.r_[guard, sent.ravel(), guard], sps), response))
+    clean = np.concatenate(pieces, dtype=np.complex64)
+    samples = clean + impulsive(rng, len(clean), alpha, gsnr_db)
     return Link(
-        constellation,
-        frames.reshape(-1, frame_length),
-        training,
-        np.concatenate(pieces),
-        np.concatenate(starts),
+        points, frames.reshape(-1, frame_length), training, samples, np.concatenate(starts), sps
     )

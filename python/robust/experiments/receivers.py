@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The module's receivers with nothing tuned, and the stock one at its best."""
+"""The module's receivers with nothing to tune, and the stock ones at each of their settings."""
 
 from itertools import product
 from typing import Any
@@ -9,40 +9,50 @@ from gnuradio import digital
 
 from .. import _robust
 from .._arrays import Samples
+from .constellations import as_constellation
 from .links import TAG, Link, run_through
 
-RECEIVERS = ("Detector", "MCCC", "CRLS", "CLMS", "LAD")
+OURS = ("detector", "mccc", "crls", "clms", "lad")
+STOCK = ("stock-nlms", "stock-lms", "stock-dfe")
 STOCK_STEPS = (0.02, 0.06, 0.2, 0.5)
 STOCK_CLIP_LEVELS = (1.8, 2.4, np.inf)
+STOCK_FEEDBACK_TAPS = 4
 
 
-def make_receiver(name: str, link: Link, num_taps: int) -> Any:
-    if name == "Detector":
-        return _robust.sequence_detector(1, link.constellation, link.training.tolist(), TAG)
-    make = getattr(_robust, f"{name.lower()}_equalizer")
-    return make(num_taps, 1, link.constellation, link.training.tolist(), TAG)
+def make_receiver(
+    name: str, constellation: Any, training: Samples, sps: int, num_taps: int, feedback: int = 0
+) -> Any:
+    """One of OURS. The detector has no taps."""
+    if name == "detector":
+        return _robust.sequence_detector(sps, constellation, training.tolist(), TAG)
+    make = getattr(_robust, f"{name}_equalizer")
+    return make(num_taps, sps, constellation, training.tolist(), TAG, feedback)
 
 
-def make_stock_nlms(link: Link, num_taps: int, step: float) -> Any:
-    algorithm = digital.adaptive_algorithm_nlms(link.constellation, step).base()
-    return digital.linear_equalizer(num_taps, 1, algorithm, True, link.training.tolist(), TAG)
+def make_stock(name: str, constellation: Any, link: Link, num_taps: int, step: float) -> Any:
+    """One of STOCK. The step is normalized, for LMS too."""
+    if name == "stock-lms":
+        algorithm = digital.adaptive_algorithm_lms(constellation, step / num_taps)
+    else:
+        algorithm = digital.adaptive_algorithm_nlms(constellation, step)
+    shared = (link.sps, algorithm.base(), True, link.training.tolist(), TAG)
+    if name == "stock-dfe":
+        return digital.decision_feedback_equalizer(num_taps, STOCK_FEEDBACK_TAPS, *shared)
+    return digital.linear_equalizer(num_taps, *shared)
 
 
-def receive(name: str, link: Link, num_taps: int) -> Samples:
-    """The payload symbols from one of RECEIVERS."""
-    block = make_receiver(name, link, num_taps)
-    return link.payload(*run_through(block, link.samples, link.starts))
+def attempts(name: str, link: Link, num_taps: int) -> list[Samples]:
+    """The payload from one of ours, or from a stock equalizer at each clip level and step."""
+    constellation = as_constellation(link.points)
+    if name in OURS:
+        block = make_receiver(name, constellation, link.training, link.sps, num_taps)
+        return [link.payload(*run_through(block, link.samples, link.starts))]
 
-
-def receive_with_tuned_stock(link: Link, num_taps: int) -> Samples:
-    """The payload from stock NLMS behind a clipper, both tuned on the link's own errors."""
     magnitude = np.maximum(np.abs(link.samples), 1e-30)
-
-    def attempt(clip_level: float, step: float) -> Samples:
+    starts = link.starts + num_taps // 2  # A later tag is the stock blocks' decision delay.
+    payloads = []
+    for clip_level, step in product(STOCK_CLIP_LEVELS, STOCK_STEPS):
         clipped = link.samples * np.minimum(1, clip_level * np.median(magnitude) / magnitude)
-        # The stock block has no decision delay: a later tag gives it one.
-        starts = link.starts + num_taps // 2
-        return link.payload(*run_through(make_stock_nlms(link, num_taps, step), clipped, starts))
-
-    attempts = (attempt(*setting) for setting in product(STOCK_CLIP_LEVELS, STOCK_STEPS))
-    return min(attempts, key=link.symbol_error_rate)
+        block = make_stock(name, constellation, link, num_taps, step)
+        payloads.append(link.payload(*run_through(block, clipped, starts)))
+    return payloads

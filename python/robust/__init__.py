@@ -22,10 +22,12 @@ from .equalization import Equalization, equalize
 from .noise import alpha_stable, scale_for_gsnr
 from .packet_link import burst_receiver, burst_transmitter
 from .separation import Separation, SeparationWarning, perimeter, perimeter_contrast, separate
+from .similarity import Fit, correntropy, gaussian_kernel, mccc_fit
 
 __all__ = [
     "Detection",
     "Equalization",
+    "Fit",
     "NoiseModel",
     "Separation",
     "SeparationWarning",
@@ -36,13 +38,16 @@ __all__ = [
     "burst_receiver",
     "burst_transmitter",
     "clms_equalizer",
+    "correntropy",
     "crls_equalizer",
     "detect",
     "equalize",
+    "gaussian_kernel",
     "impulse_blanker",
     "impulsive_channel",
     "lad_equalizer",
     "mccc_equalizer",
+    "mccc_fit",
     "perimeter",
     "perimeter_contrast",
     "preamble_detector",

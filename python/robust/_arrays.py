@@ -9,13 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 Samples = NDArray[np.complex64]
 
 
-def as_samples(name: str, values: ArrayLike, ndim: int = 1) -> Samples:
-    """The values as complex64, or an error that names the argument."""
+def as_numbers(name: str, values: ArrayLike, ndim: int | None) -> NDArray[Any]:
+    """The values as an array, or an error that names the argument."""
     array = np.asarray(values)
     if array.dtype.kind not in "iufc":
         raise TypeError(f"{name} must hold numbers, not {array.dtype}")
-    if array.ndim != ndim:
+    if ndim not in (None, array.ndim):
         raise ValueError(f"{name} must be {ndim}-dimensional, not of shape {array.shape}")
+    return array
+
+
+def as_samples(name: str, values: ArrayLike, ndim: int = 1) -> Samples:
+    array = as_numbers(name, values, ndim)
     with np.errstate(over="ignore"):  # The C++ code counts or refuses what became infinite.
         return np.ascontiguousarray(array, np.complex64)
 

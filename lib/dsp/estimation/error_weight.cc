@@ -47,7 +47,7 @@ error_weight::error_weight(criterion kind, float median_power, float kernel_widt
     if (kind == criterion::correntropy) {
         // g = exp(-|e|^2 / (2 width^2))
         d_scale = kernel_width > 0 ? std::max(2 * kernel_width * kernel_width, 1e-30f)
-                                   : 8 * d_scale;
+                                   : 2 * widths_per_median * widths_per_median * d_scale;
     }
 }
 

@@ -12,8 +12,11 @@ enum class criterion { squared_error, absolute_error, correntropy };
 class error_weight
 {
 public:
+    /// The automatic kernel width, over the median |e|.
+    static constexpr float widths_per_median = 2;
+
     /// Scaled to errors whose median power is given, so that a typical weight is near 1.
-    /// A kernel width of 0 is automatic: twice the median |e|.
+    /// A kernel width of 0 is automatic.
     error_weight(criterion kind, float median_power, float kernel_width = 0);
 
     /// g = 1 / |e|, unscaled, as in the textbook sign algorithm.

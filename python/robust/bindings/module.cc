@@ -17,6 +17,7 @@ PYBIND11_MODULE(_robust, module)
     bindings::bind_detector(module);
     bindings::bind_equalizers(module);
     bindings::bind_equalize(module);
+    bindings::bind_batch_fit(module);
     bindings::bind_separator(module);
 
     module.def("simd_targets",

@@ -3,11 +3,13 @@
 
 import argparse
 import importlib
-import json
 import signal
 import sys
+from concurrent.futures import BrokenExecutor
 
 from gnuradio import gr
+
+from .outputs import to_json
 
 COMMANDS = {
     "demo": "compare the receivers with a tuned stock equalizer on simulated links",
@@ -45,9 +47,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
     try:
         report = args.run(args)
-    except (OSError, ValueError, ImportError) as error:
+    except (OSError, ValueError, ImportError, BrokenExecutor) as error:
         sys.exit(f"gr-robust {args.command}: {' '.join(str(error).split())}")
     except KeyboardInterrupt as interruption:
         print(f"gr-robust {args.command}: interrupted.", *interruption.args, file=sys.stderr)
         sys.exit(128 + signal.SIGINT)
-    print(json.dumps(report.values, indent=2, default=str) if args.json else report.text)
+    print(to_json(report.values) if args.json else report.text)

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from ..recordings import FORMATS
+
 Number = TypeVar("Number", int, float)
 
 
@@ -41,3 +43,19 @@ def add_workers(parser: ArgumentParser) -> None:
         "--workers", type=within(1, 1024), help="local processes; default: one for each core"
     )
     where.add_argument("--dask", metavar="ADDRESS", help="run on this Dask scheduler instead")
+
+
+def add_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, help="default: by the file's extension")
+    parser.add_argument(
+        "--channels",
+        choices=("iq", "real"),
+        help="what real channels are; default: iq for stereo WAV, real for SigMF",
+    )
+
+
+def add_recording(parser: ArgumentParser) -> None:
+    """One channel of one file."""
+    parser.add_argument("file", type=Path, metavar="FILE")
+    add_format(parser)
+    parser.add_argument("--channel", type=within(0, 63), metavar="N", help="of several, from 0")

@@ -2,8 +2,9 @@
 """What a command leaves behind: a report, and files that are whole or absent."""
 
 import itertools
+import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,3 +42,18 @@ def staged(paths: list[Path]) -> Iterator[list[Path]]:
         yield drafts
         for draft, path in zip(drafts, paths, strict=True):
             draft.replace(path)
+
+
+def format_table(columns: Mapping[str, Sequence[Any]]) -> str:
+    def cell(value: Any) -> str:
+        return f"{value:>12.4g}" if isinstance(value, float) else f"{value:>12}"
+
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    return "\n".join("".join(map(cell, row)) for row in rows)
+
+
+def to_json(values: Mapping[str, Any]) -> str:
+    def plain(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    return json.dumps(values, indent=2, default=plain)

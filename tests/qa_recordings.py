@@ -157,6 +157,7 @@ class Symbols(Files):
             "[(0.5+1j), (-1-0.5j), 1j]",
             "0.5 + 1i, -1 - 0.5i, 0 + 1.0e0i\r\n",
             "\ufeffI,Q\r\n0.5,1\r\n\r\n-1,-0.5\r\n0,1\r\n,\r\n",
+            "Q,I\n1,0.5\n-0.5,-1\n1,0",
             "# sent\n0,5;1\n-1;-0,5\n0;1",
             '"0.5"\t"1"\n\u22121\t-.5\n0\t1\n',
             " 5.0e-01  1.0e+00\n-1.0e+00 -5.0e-01\n 0 1",
@@ -170,7 +171,9 @@ class Symbols(Files):
         refused = partial(self.assert_error, read=read_symbols)
         refused("line 1 has 3", self.write("a.csv", b"0,1,1\n1,1,-1\n"))
         refused("line 2 has 1", self.write("a.csv", b"1,1\n1\n"))
-        refused("line 1 is not numbers", self.write("a.csv", b"Q,I\n1,1\n"))
+        refused("line 2 has 1", self.write("a.csv", b"I,Q\n1,\n1,\n"))
+        refused("line 1 is not numbers", self.write("a.csv", b"(1),1\n1,1\n"))
+        refused("line 2 is not numbers", self.write("a.csv", b"1,1\n#DIV/0!,1\n"))
         refused("finite", self.write("a.csv", b"1\nnan\n"))
         refused("UTF-8", self.write("a.csv", "1\n-1\n".encode("utf-16")))
 

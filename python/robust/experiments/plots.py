@@ -42,4 +42,4 @@ def draw_curves(axes: Any, x: ArrayLike, curves: Mapping[str, ArrayLike], **labe
         axes.plot(x, y, marker=marker, markersize=4, linewidth=1.2, label=name)
     axes.set(**labels)
     axes.grid(alpha=0.3)
-    axes.legend(fontsize=8)
+    axes.legend(fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))

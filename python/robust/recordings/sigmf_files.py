@@ -118,9 +118,10 @@ def _open_dataset(
 
 
 def _number(fields: dict[str, Any], key: str) -> float | None:
-    if not isinstance(value := fields.get(key), int | float | None):
-        raise ValueError(f"{key} must be a number, not {value!r}")
-    return value
+    value = fields.get(key)
+    if value is None or (isinstance(value, int | float) and abs(value) <= 1e15):
+        return value
+    raise ValueError(f"{key} must be a finite number, not {value!r}")
 
 
 def write_metadata(

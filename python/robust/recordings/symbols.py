@@ -41,7 +41,9 @@ def _has_two_columns(path: Path) -> bool:
 
 
 def _cells(line: str) -> list[str]:
-    line = re.sub(r"""[][()"']""", "", line.partition("#")[0].lower()).replace("\u2212", "-")
+    line = re.sub(r"#(\s.*|$)", "", line.lower()).replace("\u2212", "-")  # "#N/A" is no comment.
+    line = re.sub(r"\(([\d.,]+)\)", r"<\1>", line)  # A spreadsheet's negative, perhaps: refused.
+    line = re.sub(r"""[][()"']""", "", line)
     line = re.sub(r"\s*([+-])\s*([\d.,]+(e[+-]?\d+)?)\s*[ij]\b", r"\1\2j", line)  # 1 + 2i
     if ";" in line or "\t" in line.strip():  # Then a comma is a decimal one.
         line = line.replace(",", ".")
@@ -51,19 +53,24 @@ def _cells(line: str) -> list[str]:
 def _parse(text: str) -> NDArray[Any]:
     """Complex numbers in any layout, one column or row of real ones, or columns of I and Q."""
     lines = [(n, cells) for n, line in enumerate(text.splitlines(), 1) if (cells := _cells(line))]
-    if lines and lines[0][1] in HEADINGS:
+    first = lines[0][1] if lines else []
+    if first in HEADINGS or first[::-1] in HEADINGS:
         del lines[0]
     if not lines:
         raise ValueError("it holds no symbols")
     is_complex = any("j" in cell for _, cells in lines for cell in cells)
-    width = len(lines[0][1])
     values: list[complex] = []
     for number, cells in lines:
         try:
             values += map(complex, cells)
         except ValueError:
             raise ValueError(f"line {number} is not numbers: {' '.join(cells)[:40]!r}") from None
-        if not is_complex and len(lines) > 1 and (width > 2 or len(cells) != width):
-            raise ValueError(f"line {number} has {len(cells)} values; give I and Q, or one, a line")
-    symbols = np.array(values)
-    return symbols[::2] + 1j * symbols[1::2] if width == 2 and not is_complex else symbols
+        if not is_complex and len(lines) > 1 and (len(cells) > 2 or len(cells) != len(first)):
+            raise ValueError(
+                f"line {number} has {len(cells)} value(s); every line needs I and Q, or only I"
+            )
+    if is_complex or len(first) != 2:
+        return np.array(values)
+    return np.asarray(
+        np.reshape(values, (-1, 2)) @ ([1j, 1] if first[::-1] in HEADINGS else [1, 1j])
+    )

@@ -107,6 +107,9 @@ try {
     };
     check("mccc", equalizer(dsp::mccc, 0, {}));
     check("lad with feedback", equalizer(dsp::lad, 3, {}));
+    check("blind mccc",
+          runs_without_allocating(dsp::equalizer({ dsp::mccc, 15, 2, 1, qpsk, {} }, {}),
+                                  samples));
     check("textbook crls", equalizer(dsp::crls, 0, textbook));
 
     check("detector",

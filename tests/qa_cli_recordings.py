@@ -104,6 +104,12 @@ class Equalize(command_line.TestCase):
         written = self.assert_decoded(link, self.result("equalize", *words))
         self.assertAlmostEqual(written.get_global_field("core:sample_rate"), 2400)
 
+    def test_starts_blind_with_no_training(self):
+        link, _ = self.save_link(frames=1, length=6000)
+        result = self.result("equalize", "link.cf32", "--sps", 4, "--constellation", "16qam")
+        symbols = read_sigmf(self.folder / result["output"]).read_samples()
+        self.assertEqual(link.blind_error_rate(symbols, 0), 0)
+
     def test_recorded_usrp_capture_has_no_error(self):
         capture, sent = recording("usrp_qpsk.sigmf-meta"), recording("usrp_qpsk_symbols.npy")
         words = ["equalize", capture, "--sps", 20, "--training", sent, "--training-length", 128]

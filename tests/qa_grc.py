@@ -37,7 +37,9 @@ BAD = {
     "step_size": "-1",
     "taps": "[0]",
 }
-BLOCK_IDS = sorted(path.name.split(".")[0] for path in (companion.ROOT / "grc").glob("*.yml"))
+BLOCK_IDS = sorted(
+    path.name.split(".")[0] for path in (companion.ROOT / "grc").glob("robust_*.yml")
+)
 
 
 def place(block_id, language="python", **values):
@@ -82,6 +84,22 @@ class Descriptors(gr_unittest.TestCase):
                     block.templates.render("callbacks") if block.templates.get("callbacks") else []
                 ):
                     eval(f"made.{callback}", names)
+
+    def test_the_algorithm_variables_plug_into_the_stock_equalizer(self):
+        for name in ("adaptive_algorithm_mccc", "adaptive_algorithm_rls"):
+            variable = place(f"variable_robust_{name}")
+            stock = variable.parent.new_block("digital_linear_equalizer")
+            for key, value in {"id": "stock", "num_taps": "9", "sps": "1", "alg": "block"}.items():
+                stock.params[key].set_value(value)
+            variable.parent.rewrite()
+            stock.validate()
+            self.assertEqual(complaints(variable) + complaints(stock), [])
+            names = {"robust": robust, "digital": digital, "self": self}
+            names["qam"] = digital.constellation_16qam().base()
+            exec(variable.templates.render("var_make"), names)
+            self.assertEqual(len(eval(stock.templates.render("make"), names).taps()), 9)
+            refused = place(f"variable_robust_{name}", forgetting_factor="2")
+            self.assertIn("forgetting_factor", " ".join(complaints(refused)))
 
     def test_asserts_name_a_bad_value(self):
         for block_id in BLOCK_IDS:

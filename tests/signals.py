@@ -68,11 +68,15 @@ def recording(name):
     return Path(os.environ["ROBUST_RECORDINGS"]) / name
 
 
-def shrimp_noise(name, median):
-    """Recorded impulsive noise: 3 to 15 kHz of a hydrophone clip, as complex samples."""
+def read_wav(name):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", wavfile.WavFileWarning)  # about metadata chunks
-        rate, audio = wavfile.read(recording(name))
+        return wavfile.read(recording(name))
+
+
+def shrimp_noise(name, median):
+    """Recorded impulsive noise: 3 to 15 kHz of a hydrophone clip, as complex samples."""
+    rate, audio = read_wav(name)
     shifted = audio * np.exp(-2j * np.pi * 9000 * np.arange(len(audio)) / rate)
     noise = signal.resample_poly(shifted, 12000, rate)[500:-500]
     return median * noise / np.median(abs(noise))
@@ -118,6 +122,18 @@ class Link:
     def error_rate(self, symbols, first_frame=0):
         received, sent = self.payloads(symbols, first_frame)
         return np.mean(nearest(self.points, received) != sent)
+
+    def blind_error_rate(self, symbols, start, stop=None, any_gain=False):
+        """Of part of the first frame, at the best delay and the best turn by the constellation's
+        symmetry, or the best complex gain."""
+        sent = self.frames[0, start:stop]
+        near = symbols[start : start + len(sent) + 120]
+        delay = abs(signal.correlate(near, sent, "valid")).argmax()
+        found = symbols[start + delay :][: len(sent)]
+        gain = np.vdot(sent, found) / np.vdot(sent, sent)
+        step = 2 * np.pi / (len(self.points) if len(self.points) <= 8 else 4)
+        turn = gain if any_gain else np.exp(1j * step * np.round(np.angle(gain) / step))
+        return np.mean(nearest(self.points, found / turn) != sent)
 
 
 def make_link(

@@ -2,6 +2,8 @@
 """GNU Radio blocks that keep a link working through impulsive noise, multipath and interference."""
 
 from ._robust import (
+    adaptive_algorithm_mccc,
+    adaptive_algorithm_rls,
     alpha_stable_noise_source_c,
     alpha_stable_noise_source_f,
     bca_separator,
@@ -31,6 +33,8 @@ __all__ = [
     "NoiseModel",
     "Separation",
     "SeparationWarning",
+    "adaptive_algorithm_mccc",
+    "adaptive_algorithm_rls",
     "alpha_stable",
     "alpha_stable_noise_source_c",
     "alpha_stable_noise_source_f",

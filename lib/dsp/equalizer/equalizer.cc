@@ -29,20 +29,25 @@ equalizer::equalizer(const equalizer_design& design, const equalizer_options& op
     : receiver_engine(design.points, design.training_sequence, 0),
       d_algorithm(design.algorithm),
       d_filter(checked_shape(design)),
-      d_fit_symbols(std::clamp(d_training_length,
-                               std::max<index>(3 * num_taps(), 64),
-                               std::max<index>(3 * num_taps(), 128))),
+      d_fit_symbols(d_training_length == 0
+                        ? blind_fit::window(d_filter.shape, d_slicer)
+                        : std::clamp(d_training_length,
+                                     std::max<index>(3 * num_taps(), 64),
+                                     std::max<index>(3 * num_taps(), 128))),
       d_history(design.num_feedback_taps),
       d_stream(design.sps,
                design.num_taps - 1,
                std::max(d_fit_symbols + design.num_feedback_taps, block_length::longest)),
       d_block(d_filter.shape, block_length::longest),
       d_trial(d_filter.shape, block_length::longest),
-      d_fit(d_filter.shape, d_fit_symbols, d_algorithm.cost),
+      d_fit(d_filter.shape, d_training_length > 0 ? d_fit_symbols : 0, d_algorithm.cost),
       d_block_update(num_taps(), d_algorithm.preconditioned),
       d_textbook_update(d_filter.shape, d_algorithm.preconditioned),
       d_monitor(d_slicer.min_distance_squared())
 {
+    if (d_training_length == 0) {
+        d_blind.emplace(d_filter.shape, d_slicer, d_algorithm.cost);
+    }
     set_options(options);
     reset();
 }
@@ -84,6 +89,7 @@ void equalizer::reset()
     d_textbook_update.restart();
     d_monitor.restart(1);
     d_clipping = {};
+    d_blind_schedule = {};
     d_length.restart();
     d_waiting = true;
     d_training_left = 0;
@@ -108,6 +114,7 @@ void equalizer::set_taps(const std::vector<complex>& taps)
     d_filter.import_taps(d_slicer.scale(), taps.data());
     d_waiting = false;
     d_gain_is_stale = true;
+    d_blind_schedule.wait(d_fit_symbols);
 }
 
 void equalizer::begin_stream()
@@ -142,7 +149,7 @@ symbol_span equalizer::next()
             return {};
         }
     }
-    symbol_run run = next_run();
+    symbol_run run = acquire_blindly() ? next_run() : symbol_run{};
     if (run.count == 0) {
         return {};
     }
@@ -163,6 +170,10 @@ symbol_span equalizer::next()
     interleave(d_slicer.scale(), d_block.outputs(), d_symbols.data(), count);
     copy(d_block.history(), d_filter.shape.feedback_taps, d_history);
     d_filter.carrier.advance(static_cast<float>(count));
+    if (d_blind) {
+        const float power = d_block.input().power / d_filter.gain / d_filter.gain;
+        d_blind_schedule.observe(count, power, d_monitor.locked());
+    }
     d_counts.symbols += count;
     return advance(count);
 }
@@ -279,6 +290,10 @@ void equalizer::adapt(const symbol_run& run, verdict quality)
         return;
     }
     if (!d_options.textbook()) {
+        if (!run.known && runs_on_feedback()) {
+            drop_feedback();
+            return;
+        }
         if (learning && (run.known || d_monitor.trusts_decisions())) {
             d_block_update.step(d_block, sums, d_monitor.typical_error(), d_filter.taps);
         } else {
@@ -295,6 +310,23 @@ void equalizer::adapt(const symbol_run& run, verdict quality)
     if (d_monitor.locked()) {
         d_locked_frequency = d_filter.carrier.frequency;
     }
+}
+
+/// Feedback taps can learn to repeat their own decisions, with no error and no input.
+bool equalizer::runs_on_feedback() const
+{
+    constexpr index count = block_length::shortest;
+    return d_filter.shape.feedback_taps > 0 && d_block.count() >= count &&
+           d_monitor.locked() &&
+           inner(d_block.forward(), d_block.forward(), count).real() < 0.1f * count;
+}
+
+void equalizer::drop_feedback()
+{
+    ++d_counts.divergences;
+    d_filter.set_transparent();
+    d_block_update.restart();
+    d_monitor.restart(1);
 }
 
 bool equalizer::run_textbook(const symbol_run& run, const error_weight& weight)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/equalizer/blind_fit.h"
+#include "dsp/equalizer/blind_schedule.h"
 #include "dsp/equalizer/dropout_guard.h"
 #include "dsp/equalizer/settings.h"
 #include "dsp/equalizer/textbook_update.h"
@@ -60,6 +62,8 @@ private:
     verdict screen(const symbol_run& run);
     void try_looser_clipping(symbol_run run);
     void adapt(const symbol_run& run, verdict quality);
+    bool runs_on_feedback() const;
+    void drop_feedback();
     bool run_textbook(const symbol_run& run, const error_weight& weight);
     void start_over(const symbol_run& run);
 
@@ -68,6 +72,12 @@ private:
     bool confirm_training(const symbol_run& opening, symbol_run whole);
     void
     adopt_fit(index skipped, index symbols_ahead, const symbol_run& fitted, float error);
+    bool acquire_blindly();
+    void adopt(const filter& fitted,
+               const least_squares& solver,
+               index symbols,
+               bool drifting,
+               float median_error);
     void restart_textbook(const symbol_run& opening);
 
     equalizer_options d_options;
@@ -79,6 +89,8 @@ private:
     segment d_block;
     trial d_trial;
     training_fit d_fit;
+    std::optional<blind_fit> d_blind; // with no training sequence
+    blind_schedule d_blind_schedule;
     block_update d_block_update;
     textbook_update d_textbook_update;
     lock_monitor d_monitor;

@@ -138,10 +138,49 @@ void equalizer::adopt_fit(index skipped,
     if (symbols > fitted.count) {
         error = d_fit.extend(fitted, symbols, d_options.track_carrier, d_slicer);
     }
-    d_filter = d_fit.result();
+    adopt(d_fit.result(),
+          d_fit.solver(),
+          d_fit.symbols(),
+          drifting,
+          error * median_to_mean);
     d_filter.carrier.advance(-static_cast<float>(skipped));
-    d_block_update.restart(d_fit.solver(), d_fit.symbols(), drifting);
-    d_monitor.restart(error * median_to_mean);
+}
+
+/// Fits the symbols ahead, if there is neither a training sequence nor lock. Returns
+/// false if that needs more input.
+bool equalizer::acquire_blindly()
+{
+    if (!d_blind || d_options.textbook() || d_monitor.locked() ||
+        !d_blind_schedule.due()) {
+        return true;
+    }
+    const position now = d_stream.now();
+    const index present = d_stream.available(now, d_fit_symbols);
+    if (present < 4 * num_taps() + block_length::shortest ||
+        d_stream.level(now, 1) == 0) {
+        return present > 0;
+    }
+    const symbol_run run = make_run(now, present, std::nullopt);
+    const float error = d_blind->fit(run, d_filter, d_options.track_carrier, d_slicer);
+    d_blind_schedule.wait(d_fit_symbols / 2);
+    // A new fit can slip by a symbol or a quarter turn, so it has to be clearly better.
+    if (error < 0.7f * d_monitor.recent_error() &&
+        (d_waiting || error < 0.7f * d_blind->opening_error(run, d_filter, d_slicer))) {
+        adopt(d_blind->result(), d_blind->solver(), present / 2, false, error);
+        d_waiting = false;
+    }
+    return true;
+}
+
+void equalizer::adopt(const filter& fitted,
+                      const least_squares& solver,
+                      index symbols,
+                      bool drifting,
+                      float median_error)
+{
+    d_filter = fitted;
+    d_block_update.restart(solver, symbols, drifting);
+    d_monitor.restart(median_error);
     d_guard.restart();
     d_length.restart();
     d_gain_is_stale = false;

@@ -9,11 +9,8 @@ textbook_update::textbook_update(const filter_shape& shape, bool preconditioned)
       d_regressor(shape.size()),
       d_taps(shape.size()),
       d_conjugate_input(shape.size()),
-      d_gain(shape.size())
+      d_solver(preconditioned ? shape.size() : 0)
 {
-    if (preconditioned) {
-        d_inverse.resize(shape.size(), shape.size());
-    }
 }
 
 bool textbook_update::run(segment& block,
@@ -40,12 +37,14 @@ bool textbook_update::run(segment& block,
         block.set_symbol(t, complex(output), decision);
 
         const std::complex<double> error = std::complex<double>(decision) - output;
-        d_error_power[0] = power_of(complex(error));
-        weight.apply(d_error_power.data(), 1, d_weight.data());
-        if (d_preconditioned) {
-            update_recursively(error, d_weight[0], rate);
-        } else {
-            d_taps += rate * d_weight[0] * error * d_conjugate_input;
+        const double g = weight.of(power_of(complex(error)));
+        if (!d_preconditioned) {
+            d_taps += rate * g * error * d_conjugate_input;
+        } else if (const double energy =
+                       d_conjugate_input.head(d_shape.forward_taps).squaredNorm();
+                   energy > 0) {
+            const double power = energy / static_cast<double>(d_shape.forward_taps);
+            d_solver.update(d_conjugate_input, power, error, g, rate, d_taps);
         }
     }
     if (!(d_taps.squaredNorm() < 1e36)) {
@@ -56,43 +55,6 @@ bool textbook_update::run(segment& block,
     }
     block.measure();
     return true;
-}
-
-/// u = P conj(x); c = g / (lambda + g x^T u); w += c u e; P = (P - c u u^H) / lambda
-void textbook_update::update_recursively(std::complex<double> error,
-                                         double weight,
-                                         double forgetting)
-{
-    const double input_energy =
-        d_conjugate_input.head(d_shape.forward_taps).squaredNorm();
-    if (input_energy == 0) {
-        return;
-    }
-    if (!d_started) {
-        d_inverse.setIdentity();
-        d_inverse *= 100 * static_cast<double>(d_shape.forward_taps) / input_energy;
-        d_started = true;
-    }
-    d_gain.noalias() = d_inverse * d_conjugate_input;
-    const double spread = d_conjugate_input.dot(d_gain).real();
-    if (!(spread > 0)) { // Rounding has cost P its positivity.
-        restart();
-        return;
-    }
-    const double step = weight / (forgetting + weight * spread);
-    d_taps += step * error * d_gain;
-
-    // P grows without bound in the directions that the input leaves empty, as a tone
-    // does. Forgetting pauses before the precision runs out.
-    const bool wound_up = d_inverse.trace().real() * input_energy > 1e10;
-    const double growth = wound_up ? 1 : 1 / forgetting;
-    // With the same factor on both sides, P stays Hermitian to the last bit.
-    d_gain *= std::sqrt(step);
-    for (index column = 0; column < d_shape.size(); ++column) {
-        d_inverse.col(column) =
-            (d_inverse.col(column) - d_gain * std::conj(d_gain[column])) * growth;
-        d_inverse(column, column).imag(0);
-    }
 }
 
 } // namespace gr::robust::dsp

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/estimation/error_weight.h"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "dsp/estimation/error_weight.cc"
 #include <hwy/foreach_target.h>
@@ -61,6 +63,13 @@ error_weight error_weight::unit_sign()
 void error_weight::apply(const float* powers, index count, float* weights) const
 {
     HWY_DYNAMIC_DISPATCH(weigh_powers)(d_kind, d_scale, d_floor, powers, count, weights);
+}
+
+float error_weight::of(float power) const
+{
+    std::array<float, max_lanes> values{ power };
+    apply(values.data(), 1, values.data());
+    return values[0];
 }
 
 } // namespace gr::robust::dsp

@@ -24,6 +24,7 @@ public:
 
     /// Weights from error powers |e|^2.
     void apply(const float* powers, index count, float* weights) const;
+    float of(float power) const;
 
 private:
     criterion d_kind;

@@ -17,6 +17,7 @@ public:
     }
 
     bool locked() const { return d_recent < d_threshold; }
+    float recent_error() const { return d_recent; }
     float typical_error() const { return d_typical; }
     float training_error() const { return d_training_error; }
     float mean_square_error() const { return d_mean_square; }

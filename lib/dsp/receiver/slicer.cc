@@ -180,6 +180,8 @@ slicer::slicer(const std::vector<complex>& points)
             d_min_distance_squared = std::min(d_min_distance_squared, distance);
         }
         d_alphabet.points.push_back(point / d_scale);
+        d_alphabet.peak_power =
+            std::max(d_alphabet.peak_power, power_of(point / d_scale));
     }
 
     const auto re = fit_axis(d_alphabet.points, { 1, 0 });

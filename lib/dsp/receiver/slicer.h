@@ -19,6 +19,7 @@ struct grid_axis {
 struct symbol_alphabet {
     std::vector<complex> points;
     std::optional<std::pair<grid_axis, grid_axis>> grid;
+    float peak_power = 0;
 };
 
 /// Nearest-point decisions on a constellation that is scaled to unit power.

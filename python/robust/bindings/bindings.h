@@ -45,6 +45,7 @@ void bind_noise(py::module_& module);
 void bind_equalizers(py::module_& module);
 void bind_equalize(py::module_& module);
 void bind_batch_fit(py::module_& module);
+void bind_adaptive_algorithms(py::module_& module);
 void bind_separator(py::module_& module);
 
 } // namespace gr::robust::bindings

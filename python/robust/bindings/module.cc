@@ -18,6 +18,7 @@ PYBIND11_MODULE(_robust, module)
     bindings::bind_equalizers(module);
     bindings::bind_equalize(module);
     bindings::bind_batch_fit(module);
+    bindings::bind_adaptive_algorithms(module);
     bindings::bind_separator(module);
 
     module.def("simd_targets",

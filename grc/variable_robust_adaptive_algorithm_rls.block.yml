@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: variable_robust_adaptive_algorithm_rls
+label: RLS Adaptive Algorithm
+category: '[Robust]/Equalizers'
+flags: [show_id, python]
+
+parameters:
+-   id: constellation
+    label: Constellation
+    dtype: raw
+-   id: forgetting_factor
+    label: Forgetting Factor
+    dtype: real
+    default: '0.999'
+
+asserts:
+- ${ 0.5 <= forgetting_factor <= 1 }
+
+value: ${ robust.adaptive_algorithm_rls(constellation.base()) }
+
+templates:
+    imports: from gnuradio import robust
+    var_make: self.${id} = ${id} = robust.adaptive_algorithm_rls(${constellation}, ${forgetting_factor})
+
+documentation: |-
+    Recursive least squares.
+    Give this variable's ID to the stock Linear Equalizer or Decision Feedback Equalizer.
+
+    It trains in about twice as many symbols as there are taps, at any input level, and holds the taps through silence.
+
+    Forgetting Factor: the taps average over 1 / (1 - factor) symbols. Lower it for a fading channel.
+
+    The CRLS Equalizer block is many times faster, and also follows the carrier.
+
+file_format: 1

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/equalizer/tap_follower.h"
+
+#include "dsp/simd/kernels.h"
+
+namespace gr::robust::dsp {
+
+tap_follower::tap_follower(index size, const settings& chosen)
+    : d_settings(chosen),
+      d_solver(size),
+      d_taps(size),
+      d_conjugate_input(size)
+{
+    std::fill_n(d_errors.data(), recent_errors, chosen.symbol_power); // as with zero taps
+}
+
+/// Returns the recent median. If that has leapt, the channel is new and the past is
+/// dropped.
+float tap_follower::observe(float error_power)
+{
+    d_errors[d_next_error] = error_power;
+    d_next_error = (d_next_error + 1) % recent_errors;
+    const float median =
+        order_statistic(d_errors.data(), recent_errors, recent_errors / 2);
+    if (median > 0.4f * d_settings.symbol_power && median > 8 * d_best_median) {
+        d_solver.restart();
+        d_best_median = median;
+    }
+    d_best_median = std::clamp(median, 1e-12f, 1.001f * d_best_median);
+    return median;
+}
+
+void tap_follower::update(complex* taps, const complex* regressor, complex error)
+{
+    // The newest entry is an input sample in the feedback equalizer too.
+    if (std::any_of(regressor, regressor + size(), is_bad) ||
+        std::abs(regressor[size() - 1]) < min_amplitude) {
+        return;
+    }
+    Eigen::Map<Eigen::VectorXcf> shared(taps, size());
+    if (is_bad(error)) {
+        shared.setZero();
+        d_solver.restart();
+        return;
+    }
+    const float error_power = power_of(error);
+    const error_weight kernel(
+        d_settings.cost, observe(error_power), d_settings.kernel_width);
+    d_conjugate_input = Eigen::Map<const Eigen::VectorXcf>(regressor, size())
+                            .conjugate()
+                            .cast<std::complex<double>>();
+    d_taps = shared.cast<std::complex<double>>();
+    const index samples = (size() + 3) / 4;
+    const double input_power =
+        d_conjugate_input.tail(samples).squaredNorm() / static_cast<double>(samples);
+    std::complex<double> remaining = error;
+    if (const double energy = d_taps.squaredNorm(); !d_solver.started() && energy > 0) {
+        // The solver holds on to the taps that it starts from, so they must suit the
+        // level.
+        const double gain = std::sqrt(d_settings.symbol_power / (input_power * energy));
+        remaining += (1 - gain) * d_conjugate_input.dot(d_taps);
+        d_taps *= gain;
+    }
+    d_solver.update(d_conjugate_input,
+                    input_power,
+                    remaining,
+                    kernel.of(error_power),
+                    d_settings.forgetting_factor,
+                    d_taps);
+    shared = d_taps.cast<complex>();
+}
+
+} // namespace gr::robust::dsp

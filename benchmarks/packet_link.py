@@ -9,7 +9,6 @@ to 2% of the symbol rate.
 
 import argparse
 import os
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -104,18 +103,6 @@ def level_for_90_percent(levels: Array, shares: Array) -> str:
     return f"{np.interp(0.9, np.maximum.accumulate(shares), levels):.1f} dB"
 
 
-def time_full_load(bursts: list[Array]) -> None:
-    air = np.concatenate(bursts)
-    air = air + robust.alpha_stable(len(air), 1.5, robust.scale_for_gsnr(15, 1.5), seed=1)
-    graph, receiver, items = gr.top_block(), robust.burst_receiver(QPSK, SPS), 24_000_000
-    source = blocks.vector_source_c(air.tolist(), True)
-    graph.connect(source, blocks.head(gr.sizeof_gr_complex, items), receiver)
-    start = time.process_time()
-    graph.run()
-    load = (time.process_time() - start) / items * 2.4e6
-    print(f"Bursts back to back at 2.4 MS/s take {load:.0%} of a core: {receiver.summary()}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--packets", type=int, default=100)
@@ -125,7 +112,6 @@ def main() -> None:
 
     rng = np.random.default_rng(0)
     bursts = packets.transmit([rng.bytes(100) for _ in range(args.packets)], QPSK, SPS)
-    time_full_load(bursts)
     turning, (still, starts) = lay_out(bursts, 0.02, 400)[0], lay_out(bursts, 0, 0)
 
     def ours(receiver: str, noise: Array) -> int:

@@ -63,7 +63,9 @@ def compare(
     for name, block in timed.items():
         if buffer:
             block.set_max_noutput_items(buffer)
-        rate, errors = measure(block, link, 0 if peer else min(num_taps // 2, 16), tagged)
+        # A later tag, on the stock block's symbol grid, is its decision delay.
+        delay = 0 if peer else num_taps // 3 + -(link.starts[0] + num_taps // 3) % link.sps
+        rate, errors = measure(block, link, delay, tagged)
         show(f"{label}: {name}", rate, peer, errors)
         peer = peer or rate
     return peer

@@ -119,7 +119,7 @@ void channel_tracker::learn(const block& given)
     for (index p = 0; p < d_channel.sps; ++p) {
         segment& rows = d_blocks[p];
         const float typical = d_monitor.typical_error() * given.resolution;
-        const weighted_sums sums = rows.weigh(
+        const weighted_sums& sums = rows.weigh(
             { criterion::correntropy, given.count < 8 ? typical : rows.median_error() });
         all.projection += sums.projection;
         all.output_energy += sums.output_energy;

@@ -297,7 +297,7 @@ float detector::search(index count, std::optional<const_planar> known, bool clos
     // Where the input falls away, a burst may have ended.
     const const_planar last = d_clipped + (length - 6 * d_sps);
     const bool fades =
-        inner(last, last, 6 * d_sps).real() < 0.25f * static_cast<float>(6 * d_sps);
+        real_inner(last, last, 6 * d_sps) < 0.25f * static_cast<float>(6 * d_sps);
     const index effort =
         d_tracker.holding() ? std::min(d_options.effort, 4) : d_options.effort;
     for (index t = 0; t < count; ++t) {

@@ -106,8 +106,7 @@ void blind_fit::start(const symbol_run& run, index delay, const slicer& points)
 float blind_fit::normalise(const symbol_run& run, const slicer& points)
 {
     d_segment.evaluate(run, d_filter, points);
-    const float energy =
-        inner(d_segment.forward(), d_segment.forward(), run.count).real();
+    const float energy = real_inner(d_segment.forward(), d_segment.forward(), run.count);
     const float gain = std::sqrt(static_cast<float>(run.count) / (energy + 1e-6f));
     scale(gain, d_filter.taps, d_filter.taps, d_filter.shape.size());
     return gain;
@@ -126,7 +125,7 @@ void blind_fit::open_eye(const symbol_run& run, const slicer& points)
         blend(-leak / rate, d_filter.taps, 1, d_gradient, size);
         d_solver.solve(d_gradient, d_step);
         blend(rate, d_step, 1, d_filter.taps, size);
-        if (rate * rate * inner(d_gradient, d_step, size).real() < 2e-5f) {
+        if (rate * rate * real_inner(d_gradient, d_step, size) < 2e-5f) {
             break;
         }
     }
@@ -151,13 +150,13 @@ void blind_fit::modulus_errors(float gain, float cap)
         for (index t = first; t < end; ++t) {
             square += outputs[t] * outputs[t];
         }
-        square /= inner(outputs + first, outputs + first, end - first).real() + 1e-20f;
+        square /= real_inner(outputs + first, outputs + first, end - first) + 1e-20f;
         for (index t = first; t < end; ++t) {
             d_errors.set(t, d_errors[t] + gain * square * std::conj(outputs[t]));
         }
     }
     const float along =
-        inner(outputs, d_errors, count).real() * gain / static_cast<float>(count);
+        real_inner(outputs, d_errors, count) * gain / static_cast<float>(count);
     blend(-along * gain, outputs, 1, d_errors, count);
 }
 
@@ -167,8 +166,8 @@ bool blind_fit::recentre()
     const filter_shape& shape = d_filter.shape;
     const index edge = shape.forward_taps / 5 / shape.sps * shape.sps;
     const const_planar newest = d_filter.taps + (shape.forward_taps - edge);
-    const float late = inner(d_filter.taps, d_filter.taps, edge).real();
-    const float early = inner(newest, newest, edge).real();
+    const float late = real_inner(d_filter.taps, d_filter.taps, edge);
+    const float early = real_inner(newest, newest, edge);
     if (std::max(late, early) < 3 * std::min(late, early) + 5e-3f) {
         return false;
     }

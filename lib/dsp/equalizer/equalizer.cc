@@ -281,7 +281,7 @@ void equalizer::adapt(const symbol_run& run, verdict quality)
         start_over(run);
         return;
     }
-    const weighted_sums sums = d_block.weigh(weight);
+    const weighted_sums& sums = d_block.weigh(weight);
     const complex gain_error = sums.gain_error();
     if (d_options.track_carrier) {
         d_filter.carrier.track(-gain_error.imag(), count);
@@ -318,7 +318,7 @@ bool equalizer::runs_on_feedback() const
     constexpr index count = block_length::shortest;
     return d_filter.shape.feedback_taps > 0 && d_block.count() >= count &&
            d_monitor.locked() &&
-           inner(d_block.forward(), d_block.forward(), count).real() < 0.1f * count;
+           real_inner(d_block.forward(), d_block.forward(), count) < 0.1f * count;
 }
 
 void equalizer::drop_feedback()

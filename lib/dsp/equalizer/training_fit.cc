@@ -89,7 +89,7 @@ bool training_fit::shows_drift(symbol_run run, const slicer& points)
     d_best_solver.solve(d_gradient, d_step);
     // On a still channel, c^H P c is about half the error energy for each degree of
     // freedom.
-    return inner(d_gradient, d_step, size).real() * spare_share >
+    return real_inner(d_gradient, d_step, size) * spare_share >
            1.3f * energy * freedom / 2;
 }
 
@@ -233,8 +233,8 @@ void training_fit::step_frequency(float noise_power)
     }
     d_segment.correlate(d_slope, d_coupling);
     d_solver.solve(d_coupling, d_coupled_step);
-    pull -= inner(d_coupling, d_step, size).real();
-    stiffness -= inner(d_coupling, d_coupled_step, size).real();
+    pull -= real_inner(d_coupling, d_step, size);
+    stiffness -= real_inner(d_coupling, d_coupled_step, size);
     if (stiffness > 1e-6f) {
         const float reach = 0.1f / (middle + 1); // of the linear model
         const float change = std::clamp(pull / stiffness, -reach, reach);

@@ -33,6 +33,7 @@ void block_update::restart()
     d_memory = 2 * d_min_memory;
     d_next_sample = 0;
     d_batches = 0;
+    d_near_notch = true;
     d_past_gradient.clear();
     d_past_direction.clear();
 }
@@ -60,7 +61,7 @@ void block_update::step(const segment& block,
         d_solver.solve(d_gradient, d_direction);
         direction = d_direction;
     }
-    const float energy = inner(d_gradient, direction, d_size).real();
+    const float energy = real_inner(d_gradient, direction, d_size);
     if (energy > 1e-24f && energy < 1e30f) {
         // No step need be longer than the one that would explain all of the block's
         // error.
@@ -80,9 +81,9 @@ void block_update::step(const segment& block,
 /// Gradients that undo their past mean that the taps chase noise, so it grows.
 void block_update::adapt_memory(const_planar direction, float energy, float symbols)
 {
-    const float past_energy = inner(d_past_gradient, d_past_direction, d_size).real();
+    const float past_energy = real_inner(d_past_gradient, d_past_direction, d_size);
     if (past_energy > 1e-24f) {
-        const float agreement = inner(d_past_gradient, direction, d_size).real() /
+        const float agreement = real_inner(d_past_gradient, direction, d_size) /
                                 (std::sqrt(energy) * std::sqrt(past_energy));
         d_memory /=
             1 + 0.15f * std::clamp(agreement, -1.0f, 1.0f) * std::min(symbols / 32, 1.0f);
@@ -94,27 +95,50 @@ void block_update::adapt_memory(const_planar direction, float energy, float symb
 }
 
 /// The shorter the memory, the faster the channel moves and the fresher the covariance
-/// has to be.
-void block_update::sample_covariance(const segment& block, float typical_error)
+/// has to be. A stale one does harm only near a notch, and costs more with more taps.
+index block_update::sample_spacing() const
 {
     const float speed = d_min_memory / d_memory;
-    const bool fast = speed > 0.5f;
-    const index spacing = fast ? 2 : (speed > 0.125f ? 8 : 32);
+    if (speed <= 0.5f) {
+        return speed > 0.125f ? 16 : 32;
+    }
+    if (!d_near_notch || d_size > 48) {
+        return 8;
+    }
+    return d_size > 24 ? 4 : 2;
+}
+
+void block_update::sample_covariance(const segment& block, float typical_error)
+{
+    const index spacing = sample_spacing();
+    const auto size = static_cast<float>(d_size);
+    const float speed = d_min_memory / d_memory;
     const float samples =
-        std::max(128.0f, 6 * static_cast<float>(d_size)) * (fast ? 1.0f : 2.0f);
+        speed > 0.5f ? std::max(std::max(256.0f, 12 * size) / static_cast<float>(spacing),
+                                std::max(64.0f, 2 * size))
+                     : std::max(128.0f, 6 * size) * static_cast<float>(spacing) / 16;
+    const index batches = (spacing == 4 || spacing == 8 ? 1 : 2) + d_size / 32;
     for (; d_next_sample < block.count(); d_next_sample += spacing) {
         if (block.add_to(d_solver, d_next_sample, 1 - least_squares::batch / samples) &&
-            ++d_batches >= 2 + d_size / 32) {
+            ++d_batches >= batches) {
             d_batches = 0;
             // A moving channel turns the weak directions faster than they can be
             // measured.
-            const float loading =
-                std::clamp(typical_error, 1e-4f, 3e-3f) + 0.1f * speed * speed;
-            std::fill_n(d_loading.data(), d_size, loading);
-            d_solver.invert(d_loading.data());
+            invert(std::clamp(typical_error, 1e-4f, 3e-3f) + 0.1f * speed * speed);
         }
     }
     d_next_sample -= block.count();
+}
+
+void block_update::invert(float loading)
+{
+    std::fill_n(d_loading.data(), d_size, loading);
+    d_solver.invert(d_loading.data());
+    float noise_gain = 0;
+    for (index i = 0; i < d_size; ++i) {
+        noise_gain += d_solver.inverse_diagonal(i);
+    }
+    d_near_notch = noise_gain > 1.6f * static_cast<float>(d_size);
 }
 
 } // namespace gr::robust::dsp

@@ -34,7 +34,9 @@ public:
 
 private:
     void adapt_memory(const_planar direction, float energy, float symbols);
+    index sample_spacing() const;
     void sample_covariance(const segment& block, float typical_error);
+    void invert(float loading);
 
     index d_size;
     bool d_preconditioned;
@@ -44,6 +46,7 @@ private:
     least_squares d_solver;
     index d_next_sample = 0;
     index d_batches = 0;
+    bool d_near_notch = true;
     float_buffer d_loading;
     planar_buffer d_gradient;
     planar_buffer d_direction;

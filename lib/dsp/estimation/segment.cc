@@ -30,11 +30,12 @@ float subtract_outputs(const_planar decisions,
     return sum(energy);
 }
 
-weighted_sums weigh_errors(const_planar errors,
-                           const float* weights,
-                           const_planar forward,
-                           index count,
-                           planar out)
+void weigh_errors(const_planar errors,
+                  const float* weights,
+                  const_planar forward,
+                  index count,
+                  planar out,
+                  weighted_sums& sums)
 {
     vec error_energy = zero();
     vec output_energy = zero();
@@ -48,7 +49,7 @@ weighted_sums weigh_errors(const_planar errors,
         output_energy = hn::MulAdd(weight, power(output), output_energy);
         projection = mul_add(mul(error, weight), conj(output), projection);
     }
-    return { sum(error_energy), sum(output_energy), sum(projection) };
+    sums = { sum(error_energy), sum(output_energy), sum(projection) };
 }
 
 } // namespace gr::robust::dsp::HWY_NAMESPACE
@@ -129,11 +130,12 @@ void segment::measure()
         order_statistic(d_error_powers.data() + d_count - judged, judged, judged / 2);
 }
 
-weighted_sums segment::weigh(const error_weight& weight)
+const weighted_sums& segment::weigh(const error_weight& weight)
 {
     weight.apply(d_error_powers.data(), d_count, d_weights.data());
-    return HWY_DYNAMIC_DISPATCH(weigh_errors)(
-        d_errors, d_weights.data(), d_forward, d_count, d_weighted_errors);
+    const auto kernel = HWY_DYNAMIC_DISPATCH(weigh_errors);
+    kernel(d_errors, d_weights.data(), d_forward, d_count, d_weighted_errors, d_sums);
+    return d_sums;
 }
 
 void segment::correlate(const_planar values, planar out) const
@@ -193,7 +195,7 @@ bool segment::is_tone() const
     // of 32.
     const index pairs = std::min(d_count, judged_symbols) - 1;
     const const_planar last = d_forward + (d_count - 1 - pairs);
-    const float energy = inner(last, last, pairs).real();
+    const float energy = real_inner(last, last, pairs);
     return pairs >= 15 && power_of(inner(last, last + 1, pairs) / energy) > 0.8f;
 }
 

@@ -53,7 +53,7 @@ public:
     void set_symbol(index t, complex output, complex decision);
     void measure();
 
-    weighted_sums weigh(const error_weight& weight);
+    const weighted_sums& weigh(const error_weight& weight);
 
     /// out = sum over t of values[t] conj(regressor t)
     void correlate(const_planar values, planar out) const;
@@ -106,6 +106,7 @@ private:
     conditioned_input d_input;
     float d_error_energy = 0;
     float d_median_error = 0;
+    weighted_sums d_sums;
     planar_buffer d_samples;
     polyphase d_phases;
     planar_buffer d_forward;

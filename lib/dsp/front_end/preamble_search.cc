@@ -7,106 +7,52 @@
 
 #include <boost/math/special_functions/gamma.hpp>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "dsp/front_end/preamble_search.cc"
-#include <hwy/foreach_target.h>
-
-#include "dsp/simd/vectors-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace gr::robust::dsp::HWY_NAMESPACE {
-
-void keep_phases(const_planar in, index count, planar out)
-{
-    for (index t = 0; t < count; t += lanes) {
-        const cvec x = load(in + t);
-        store(mul(x, hn::ApproximateReciprocalSqrt(power(x) + splat(1e-35f))), out + t);
-    }
-}
-
-/// Adds the energies of some paths, and keeps the best frequency bin for each lag.
-void score_bin(const_planar sums,
-               index count,
-               index paths,
-               index sps,
-               index bin,
-               float* scores,
-               float* bins)
-{
-    for (index t = 0; t < count; t += lanes) {
-        vec score = zero();
-        for (index path = 0; path < paths; ++path) {
-            score = score + power(load(sums + (t + path * sps)));
-        }
-        const vec best = bin > 0 ? load(scores + t) : splat(-1.0f);
-        store(
-            hn::IfThenElse(score > best, splat(static_cast<float>(bin)), load(bins + t)),
-            bins + t);
-        store(hn::Max(score, best), scores + t);
-    }
-}
-
-} // namespace gr::robust::dsp::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace gr::robust::dsp {
 
-HWY_EXPORT(keep_phases);
-HWY_EXPORT(score_bin);
+namespace {
 
-preamble_search::preamble_search(const std::vector<complex>& preamble,
-                                 int sps,
-                                 double false_alarm_rate,
-                                 double max_offset)
-    : d_sps(in_range("sps", sps, 1, 8)),
-      d_length(static_cast<index>(in_range("preamble length", preamble.size(), 48, 512))),
-      d_piece(std::clamp<index>(
-          std::lround(0.17 / (in_range("max_offset", max_offset, 0, 0.2) + 1e-4)),
-          1,
-          d_length)),
-      d_pieces((d_length + d_piece - 1) / d_piece),
-      d_bins(2 * std::lround(max_offset * 2 * static_cast<double>(d_length)) + 1),
-      d_guard((d_length - paths) * d_sps),
-      d_width(padded(block_samples + paths * d_sps)),
-      d_stream(1,
-               (paths + 8) * d_sps,
-               2 * block_samples + d_guard + (d_length + paths) * d_sps),
-      d_preamble(d_length),
-      d_matched(d_length),
-      d_twiddles(d_bins * d_pieces),
-      d_phases(d_width + d_length * d_sps),
-      d_partial(d_pieces * d_width + d_length),
-      d_sums(d_width),
-      d_turned((d_length + 2 * paths + 16) * d_sps),
-      d_ahead(4 + 4 * block_samples / d_guard)
+const std::vector<complex>& checked(const std::vector<complex>& preamble)
 {
+    in_range("preamble length", preamble.size(), 48, 512);
     double energy = 0;
     for (const complex symbol : preamble) {
         energy += power_of(symbol);
     }
     require(
         energy > 1e-12 && energy < 1e18, "preamble", "finite and not all zero", energy);
-    for (index t = 0; t < d_length; ++t) {
-        d_preamble.set(t, preamble[t]);
-        d_matched.set(t, std::conj(preamble[t]) / static_cast<float>(std::sqrt(energy)));
-    }
-    for (index bin = 0; bin < d_bins; ++bin) {
-        for (index piece = 0; piece < d_pieces; ++piece) {
-            d_twiddles.set(bin * d_pieces + piece,
-                           std::polar(1.0f,
-                                      -two_pi * frequency_of(bin) *
-                                          static_cast<float>(piece * d_piece)));
-        }
-    }
-    d_found.reserve(d_ahead.capacity());
-    set_false_alarm_rate(false_alarm_rate);
+    return preamble;
 }
 
-float preamble_search::frequency_of(index bin) const
+} // namespace
+
+preamble_search::preamble_search(const std::vector<complex>& preamble,
+                                 int sps,
+                                 double false_alarm_rate,
+                                 double max_offset)
+    : d_sps(in_range("sps", sps, 1, 8)),
+      d_length(static_cast<index>(preamble.size())),
+      d_correlator(checked(preamble), d_sps, in_range("max_offset", max_offset, 0, 0.2)),
+      d_guard((d_length - paths) * d_sps),
+      d_look_ahead(2 * block_samples + d_guard + d_correlator.reach() +
+                   (paths - 1) * d_sps),
+      d_stream(1, (paths + 8) * d_sps, d_look_ahead),
+      d_preamble(d_length),
+      d_matched(d_length),
+      d_residual(d_length),
+      d_sums((paths + 7) * d_sps),
+      d_turned((d_length + 2 * paths + 16) * d_sps),
+      d_ahead(4 + 4 * block_samples / d_guard)
 {
-    const index from_centre = bin - d_bins / 2;
-    return static_cast<float>(from_centre) / static_cast<float>(2 * d_length);
+    for (index t = 0; t < d_length; ++t) {
+        d_preamble.set(t, preamble[t]);
+        d_matched.set(t, std::conj(preamble[t]));
+    }
+    scale(1 / std::sqrt(real_inner(d_matched, d_matched, d_length)),
+          d_matched,
+          d_matched,
+          d_length);
+    d_found.reserve(d_ahead.capacity());
+    set_false_alarm_rate(false_alarm_rate);
 }
 
 /// In white noise each path's energy is exponential, so their sum has a gamma law.
@@ -114,7 +60,7 @@ void preamble_search::set_false_alarm_rate(double rate)
 {
     d_false_alarm_rate = in_range("false_alarm_rate", rate, 1e-15, 1e-2);
     d_threshold = static_cast<float>(boost::math::gamma_q_inv(
-        static_cast<double>(paths), rate / static_cast<double>(d_bins)));
+        static_cast<double>(paths), rate / static_cast<double>(d_correlator.offsets())));
 }
 
 void preamble_search::begin_stream()
@@ -130,11 +76,10 @@ symbol_span preamble_search::next()
     // The scan runs ahead of the output, until no better peak can replace one in this
     // block.
     const position now = d_stream.now();
-    if (d_stream.available(
-            now, 2 * block_samples + d_guard + (d_length + paths) * d_sps) == 0) {
+    if (d_stream.available(now, d_look_ahead) == 0) {
         return {};
     }
-    while (d_scanned < now + block_samples + d_guard) {
+    while (d_scanned < now + block_samples + d_guard + (paths - 1) * d_sps) {
         scan_block();
     }
     const index count = d_stream.available(now, block_samples);
@@ -148,34 +93,24 @@ symbol_span preamble_search::next()
 
 void preamble_search::scan_block()
 {
-    HWY_DYNAMIC_DISPATCH(keep_phases)
-    (d_stream.samples(d_scanned), d_width + (d_length - 1) * d_sps, d_phases);
-    for (index piece = 0; piece < d_pieces; ++piece) {
-        const index first = piece * d_piece;
-        combine({ { d_matched + first },
-                  { d_phases + first * d_sps, d_sps },
-                  std::min(d_piece, d_length - first),
-                  d_width },
-                d_partial + piece * d_width);
+    if (d_scanned == 0) {
+        d_correlator.restart(d_stream.samples(0));
     }
-    for (index bin = 0; bin < d_bins; ++bin) {
-        combine({ { d_twiddles + bin * d_pieces },
-                  { d_partial, d_width },
-                  d_pieces,
-                  d_width },
-                d_sums);
-        HWY_DYNAMIC_DISPATCH(score_bin)
-        (d_sums, block_samples, paths, d_sps, bin, d_scores.data(), d_best_bins.data());
-    }
-    for (index t = 0; t < block_samples; ++t, ++d_scanned) {
-        if (d_scores[t] > (d_candidate ? d_candidate->score : d_threshold)) {
-            d_candidate = { d_scanned, d_scores[t], static_cast<index>(d_best_bins[t]) };
+    const bool quiet =
+        d_correlator.scan(d_stream.samples(d_scanned)) <= d_threshold && !d_candidate;
+    for (index t = 0; t < block_samples && !quiet; ++t) {
+        const position first_path = d_scanned + t - (paths - 1) * d_sps;
+        if (d_correlator.score(t) > (d_candidate ? d_candidate->score : d_threshold)) {
+            d_candidate = { std::max<position>(first_path, 0),
+                            d_correlator.score(t),
+                            d_correlator.best_offset(t) };
         }
-        if (d_candidate && d_scanned >= d_candidate->where + d_guard) {
+        if (d_candidate && first_path >= d_candidate->where + d_guard) {
             d_ahead.push_back(refine(*d_candidate));
             d_candidate.reset();
         }
     }
+    d_scanned += block_samples;
 }
 
 /// Estimates on the clipped samples, amplitudes and all.
@@ -192,7 +127,7 @@ preamble_search::detection preamble_search::refine(const peak& found)
                   { 2.5f * unit, 1 / unit, 0, frequency / sps },
                   d_turned);
         combine({ { d_matched }, { d_turned, d_sps }, d_length, lags }, d_sums);
-        return inner(d_sums + before, d_sums + before, paths * d_sps).real();
+        return real_inner(d_sums + before, d_sums + before, paths * d_sps);
     };
     const auto vertex = [](float low, float middle, float high) {
         return std::clamp(
@@ -201,9 +136,9 @@ preamble_search::detection preamble_search::refine(const peak& found)
 
     detection result;
     result.score = found.score;
-    const float spacing = 1 / static_cast<float>(2 * d_length);
-    const float coarse = frequency_of(found.bin);
-    if (d_bins > 1) {
+    const float spacing = d_correlator.spacing();
+    const float coarse = found.frequency;
+    if (d_correlator.offsets() > 1) {
         result.frequency = coarse + spacing * vertex(correlate(coarse - spacing),
                                                      correlate(coarse),
                                                      correlate(coarse + spacing));
@@ -216,7 +151,7 @@ preamble_search::detection preamble_search::refine(const peak& found)
     result.where = found.where + best - before;
     result.timing = vertex(
         std::abs(d_sums[best - 1]), std::abs(d_sums[best]), std::abs(d_sums[best + 1]));
-    const float norm = std::sqrt(inner(d_preamble, d_preamble, d_length).real());
+    const float norm = std::sqrt(real_inner(d_preamble, d_preamble, d_length));
     result.gain = d_sums[best] *
                   std::polar(unit / norm,
                              two_pi * result.frequency * static_cast<float>(best) / sps);
@@ -229,23 +164,21 @@ float preamble_search::measure_snr(index first_lag, index num_paths)
 {
     const index rows = d_length - num_paths + 1;
     const const_planar symbols = d_preamble + (num_paths - 1);
-    const planar residual = d_partial;
+    const planar residual = d_residual;
     for (index t = 0; t < rows; ++t) {
         residual.set(t, d_turned[first_lag + (t + num_paths - 1) * d_sps]);
     }
-    const float total = inner(residual, residual, rows).real();
-    for (index n = 0; n < 4 * num_paths; ++n) {
-        const const_planar echo = symbols + -(n % num_paths);
-        const complex tap =
-            -inner(echo, residual, rows) / (inner(echo, echo, rows).real() + 1e-30f);
-        const float re = tap.real();
-        const float im = tap.imag();
-        combine({ { { &re, &im } }, { echo }, 1, rows }, residual, 1);
+    const float total = real_inner(residual, residual, rows);
+    // The echoes of a random sequence are nearly orthogonal, so all are fitted at once.
+    const float step = -0.8f / (real_inner(symbols, symbols, rows) + 1e-30f);
+    for (int round = 0; round < 6; ++round) {
+        combine_conjugates({ { residual }, { d_preamble }, rows, num_paths }, d_sums);
+        scale(step, d_sums, d_sums, num_paths);
+        combine({ { d_sums }, { d_preamble }, num_paths, rows }, residual, 1);
     }
-    const float noise = inner(residual, residual, rows).real() *
-                        static_cast<float>(rows) / static_cast<float>(rows - num_paths);
+    const float noise = real_inner(residual, residual, rows) * static_cast<float>(rows) /
+                        static_cast<float>(rows - num_paths);
     return 10 * std::log10(std::clamp(total / (noise + 1e-30f) - 1, 1e-2f, 1e6f));
 }
 
 } // namespace gr::robust::dsp
-#endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/front_end/phase_correlator.h"
 #include "dsp/receiver/symbol_stream.h"
 
 #include <vector>
@@ -8,10 +9,6 @@
 namespace gr::robust::dsp {
 
 /// Finds a preamble at any gain, through impulses, multipath and a carrier offset.
-///
-/// Only the samples' phases are correlated, so the statistic's law under noise is known
-/// whatever the noise. Short pieces of the preamble are correlated apart, then summed for
-/// each trial frequency, and the energies of neighbouring paths are added.
 class ROBUST_API preamble_search
 {
 public:
@@ -44,40 +41,32 @@ public:
     void set_false_alarm_rate(double rate);
 
 private:
-    static constexpr index block_samples = 256;
-    /// Paths, a symbol apart, whose energies are added.
-    static constexpr index paths = 4;
+    static constexpr index block_samples = phase_correlator::block_lags;
+    static constexpr index paths = phase_correlator::paths;
 
     struct peak {
         position where;
         float score;
-        index bin;
+        float frequency;
     };
 
     void scan_block();
     detection refine(const peak& found);
     float measure_snr(index first_lag, index num_paths);
-    float frequency_of(index bin) const;
 
     index d_sps;
     index d_length;
-    index d_piece; // symbols that stay coherent at the largest offset
-    index d_pieces;
-    index d_bins;
+    phase_correlator d_correlator;
     index d_guard; // samples within which only the best peak counts
-    index d_width; // lags that a block needs
+    index d_look_ahead;
     double d_false_alarm_rate = 0;
     float d_threshold = 0;
     symbol_stream d_stream;
     planar_buffer d_preamble;
     planar_buffer d_matched; // conjugated, and of unit energy
-    planar_buffer d_twiddles;
-    planar_buffer d_phases;
-    planar_buffer d_partial;
+    planar_buffer d_residual;
     planar_buffer d_sums;
     planar_buffer d_turned;
-    float_buffer d_scores{ block_samples };
-    float_buffer d_best_bins{ block_samples };
 
     position d_scanned = 0;
     std::optional<peak> d_candidate;

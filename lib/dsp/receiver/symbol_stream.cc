@@ -38,11 +38,6 @@ void symbol_stream::mark(position where, const burst_hints& hints)
 
 void symbol_stream::finish() { d_last = pushed(); }
 
-std::optional<position> symbol_stream::due_mark() const
-{
-    return before_mark(1) == 0 ? std::optional(d_marks.front().where) : std::nullopt;
-}
-
 void symbol_stream::take_mark(bool align)
 {
     if (align) {

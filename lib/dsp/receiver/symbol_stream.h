@@ -60,7 +60,10 @@ public:
     std::uint64_t bad_samples() const { return d_line.bad_samples(); }
 
     /// The mark that is nearer to the next symbol than to any later one, if there is one.
-    std::optional<position> due_mark() const;
+    std::optional<position> due_mark() const
+    {
+        return before_mark(1) == 0 ? std::optional(d_marks.front().where) : std::nullopt;
+    }
 
     const burst_hints& due_hints() const { return d_marks.front().hints; }
 

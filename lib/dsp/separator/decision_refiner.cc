@@ -58,7 +58,7 @@ index strongest_part(const_planar row, index length)
     index best = 0;
     float most = 0;
     for (index start = 0; start + searched <= length; start += searched / 4) {
-        if (const float energy = inner(row + start, row + start, searched).real();
+        if (const float energy = real_inner(row + start, row + start, searched);
             energy > 1.2f * most) {
             most = energy;
             best = start;
@@ -133,14 +133,14 @@ void decision_refiner::decide(const_planar row,
     const complex early = inner(d_decisions, d_turned, half);
     const complex late = inner(d_decisions + half, d_turned + half, count - half);
     const complex excess =
-        (early + late) / (inner(d_decisions, d_decisions, count).real() + doubt + 1e-6f);
+        (early + late) / (real_inner(d_decisions, d_decisions, count) + doubt + 1e-6f);
     if (!(power_of(excess) > 1e-6f)) {
         guess.cost = 1e30f;
         return;
     }
     blend(-std::abs(excess), d_decisions, 1, d_turned, count);
     guess.error = std::max(
-        (inner(d_turned, d_turned, count).real() / power_of(excess) + doubt) / symbols,
+        (real_inner(d_turned, d_turned, count) / power_of(excess) + doubt) / symbols,
         1e-8f);
     guess.cost = cost / symbols - std::log(power_of(guess.gain));
     guess.gain /= excess;

@@ -145,8 +145,7 @@ void row_profiler::levelling_weights(const row_set& rows, index i, float* weight
 {
     measure_cells(rows, i);
     const index cells = cells_in(rows.length());
-    const float mean =
-        inner(rows.row(i), rows.row(i), rows.length()).real() / rows.count();
+    const float mean = real_inner(rows.row(i), rows.row(i), rows.length()) / rows.count();
     bool level = true;
     for (index c = 0; c < cells; ++c) {
         // Looking a cell to each side keeps a burst's edge from being taken for quiet.

@@ -114,7 +114,7 @@ void row_set::scale(index i, std::complex<double> factor)
 
 void row_set::normalize(index i)
 {
-    if (const float energy = inner(row(i), row(i), d_length).real(); energy > 1e-30f) {
+    if (const float energy = real_inner(row(i), row(i), d_length); energy > 1e-30f) {
         scale(i, std::sqrt(count() / energy));
     }
 }

@@ -58,7 +58,7 @@ public:
     void drop_silence();
 
     /// The number of samples present.
-    float count() const { return inner(row(0), row(0), d_length).real(); }
+    float count() const { return real_inner(row(0), row(0), d_length); }
 
     /// out = the sum of coefficients[j] row(j)
     void mix(const small_row& coefficients, planar out) const;

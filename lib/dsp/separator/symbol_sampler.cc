@@ -53,7 +53,7 @@ index symbol_sampler::choose_window(const row_set& rows, index i)
     float most = 0;
     for (index start = 0; start + window <= rows.length(); start += window) {
         const const_planar part = rows.row(i) + start;
-        if (const float energy = inner(part, part, window).real(); energy > most) {
+        if (const float energy = real_inner(part, part, window); energy > most) {
             most = energy;
             best = start;
         }

@@ -67,11 +67,23 @@ void sum_conjugate_rows(const row_sum& terms, planar out, float keep)
     sum_rows<true>(terms, out, keep);
 }
 
-complex inner_product(const_planar a, const_planar b, index count)
+void inner_product(const_planar a, const_planar b, index count, complex& out)
 {
     cvec total = complex_zero();
     for (index i = 0; i < count; i += lanes) {
         total = add(total, keep(first(count - i), mul(conj(load(a + i)), load(b + i))));
+    }
+    out = sum(total);
+}
+
+float real_inner_product(const_planar a, const_planar b, index count)
+{
+    vec total = zero();
+    for (index i = 0; i < count; i += lanes) {
+        const cvec x = load(a + i);
+        const cvec y = load(b + i);
+        total = total +
+                hn::IfThenElseZero(first(count - i), hn::MulAdd(x.re, y.re, x.im * y.im));
     }
     return sum(total);
 }
@@ -154,6 +166,7 @@ namespace gr::robust::dsp {
 HWY_EXPORT(sum_plain_rows);
 HWY_EXPORT(sum_conjugate_rows);
 HWY_EXPORT(inner_product);
+HWY_EXPORT(real_inner_product);
 HWY_EXPORT(blend_vectors);
 HWY_EXPORT(scale_vector);
 HWY_EXPORT(interleave_vector);
@@ -170,9 +183,14 @@ void combine_conjugates(const row_sum& terms, planar out, float keep)
     HWY_DYNAMIC_DISPATCH(sum_conjugate_rows)(terms, out, keep);
 }
 
-complex inner(const_planar a, const_planar b, index count)
+void inner(const_planar a, const_planar b, index count, complex& out)
 {
-    return HWY_DYNAMIC_DISPATCH(inner_product)(a, b, count);
+    HWY_DYNAMIC_DISPATCH(inner_product)(a, b, count, out);
+}
+
+float real_inner(const_planar a, const_planar b, index count)
+{
+    return HWY_DYNAMIC_DISPATCH(real_inner_product)(a, b, count);
 }
 
 void blend(float a, const_planar x, float b, planar y, index count)

@@ -28,8 +28,17 @@ void combine(const row_sum& terms, planar out, float keep = 0);
 /// out = keep out + sum over i of weights[i] conj(rows[i])
 void combine_conjugates(const row_sum& terms, planar out, float keep = 0);
 
-/// The sum of conj(a) b.
-complex inner(const_planar a, const_planar b, index count);
+/// The sum of conj(a) b. Returning it from the kernel would stall: GCC stores the two
+/// parts, and loads them as one.
+void inner(const_planar a, const_planar b, index count, complex& out);
+inline complex inner(const_planar a, const_planar b, index count)
+{
+    complex total;
+    inner(a, b, count, total);
+    return total;
+}
+/// Its real part.
+float real_inner(const_planar a, const_planar b, index count);
 
 /// y = a x + b y, then zeros to the end of the vector.
 void blend(float a, const_planar x, float b, planar y, index count);

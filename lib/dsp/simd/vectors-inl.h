@@ -79,6 +79,10 @@ HWY_INLINE cvec mul_add(const cvec& a, const cvec& b, const cvec& c)
     return { hn::NegMulAdd(a.im, b.im, hn::MulAdd(a.re, b.re, c.re)),
              hn::MulAdd(a.im, b.re, hn::MulAdd(a.re, b.im, c.im)) };
 }
+HWY_INLINE cvec mul_add(const cvec& a, vec b, const cvec& c)
+{
+    return { hn::MulAdd(a.re, b, c.re), hn::MulAdd(a.im, b, c.im) };
+}
 HWY_INLINE cvec mul(const cvec& a, const cvec& b)
 {
     return { hn::NegMulAdd(a.im, b.im, a.re * b.re),

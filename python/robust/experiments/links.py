@@ -54,7 +54,8 @@ def run_through(block: Any, samples: Samples, starts: Starts) -> tuple[Samples, 
     graph, sink = gr.top_block(), blocks.vector_sink_c()
     graph.connect(tagged_source(samples, starts), block, sink)
     graph.run()
-    return np.array(sink.data(), np.complex64), np.array([tag.offset for tag in sink.tags()])
+    marks = [tag.offset for tag in sink.tags() if str(tag.key) == TAG]
+    return np.array(sink.data(), np.complex64), np.array(marks)
 
 
 def gaussian(rng: np.random.Generator, *shape: int) -> NDArray[np.complex128]:

@@ -66,6 +66,25 @@ HWY_INLINE vec extend(const branching& step, index s, const branch_results& out)
     return least;
 }
 
+/// The usual few keys are placed by counting the smaller ones, with no branch to
+/// mispredict.
+HWY_INLINE void sort_keys(std::uint32_t* keys, index count)
+{
+    if (count > lanes) {
+        std::sort(keys, keys + count);
+        return;
+    }
+    constexpr hn::RebindToUnsigned<float_tag> words;
+    const auto all = hn::LoadU(words, keys);
+    const auto valid = hn::RebindMask(words, first(count));
+    std::array<std::uint32_t, lanes> unsorted;
+    hn::StoreU(all, words, unsorted.data());
+    for (index n = 0; n < count; ++n) {
+        keys[hn::CountTrue(words, hn::And(valid, all < hn::Set(words, unsorted[n])))] =
+            unsorted[n];
+    }
+}
+
 } // namespace
 
 index score_and_prune(const branching& step,
@@ -91,15 +110,16 @@ index score_and_prune(const branching& step,
                 const vec behind = load(out.ranks + at) - least;
                 const auto key = hn::Or(
                     hn::And(hn::BitCast(words, behind), hn::Set(words, 0xffff0000U)),
-                    hn::Iota(words, static_cast<std::uint32_t>(at)));
-                count += static_cast<index>(
-                    hn::CompressStore(key,
-                                      hn::RebindMask(words, behind <= splat(beam)),
-                                      words,
-                                      out.keys + count));
+                    hn::Iota(words, 0) +
+                        hn::Set(words, static_cast<std::uint32_t>(s * 256 + a)));
+                // Compressing straight into memory is many times slower on AMD.
+                const auto kept = hn::RebindMask(words, behind <= splat(beam));
+                hn::StoreU(hn::Compress(key, kept), words, out.keys + count);
+                count += static_cast<index>(hn::CountTrue(words, kept));
             }
         }
     }
+    sort_keys(out.keys, count);
     return count;
 }
 

@@ -54,9 +54,12 @@ struct branch_results {
     std::uint32_t* keys;
 };
 
+inline index parent_of(std::uint32_t key) { return key >> 8U & 0xffU; }
+inline index symbol_of(std::uint32_t key) { return key & 0xffU; }
+
 /// Writes the keys of about `most` of the best candidates, and of none that ranks more
-/// than `beam` behind the first. Returns how many. Keys sort by rank, and end in 16 bits
-/// of index.
+/// than `beam` behind the first. Returns how many. Keys come sorted by rank, and end in
+/// 16 bits of index.
 index score_branches(const branching& step,
                      float beam,
                      index most,

@@ -26,13 +26,15 @@ symbol_history state_mask(index span)
     return mask;
 }
 
-/// Two states with one digest are as good as never met.
+/// Two states with one digest are rare enough to be taken for one.
 std::uint64_t digest(const symbol_history& history, const symbol_history& mask)
 {
+    constexpr std::array<std::uint64_t, 4> odd_factors{
+        0x9e3779b97f4a7c15U, 0xbf58476d1ce4e5b9U, 0x94d049bb133111ebU, 0xd6e8feb86659fd93U
+    };
     std::uint64_t mixed = 0;
     for (std::size_t i = 0; i < mask.words.size(); ++i) {
-        mixed = (mixed ^ mixed >> 32U ^ (history.words[i] & mask.words[i])) *
-                0x9e3779b97f4a7c15U;
+        mixed += (history.words[i] & mask.words[i]) * odd_factors[i];
     }
     return mixed;
 }
@@ -46,6 +48,8 @@ sequence_search::sequence_search(const std::vector<complex>& points)
       d_stride(padded(d_num_points + 1)),
       d_symbols(d_stride),
       d_penalties(d_stride),
+      d_survivors(max_effort),
+      d_next(max_effort),
       d_links(depth * max_effort),
       d_metrics(max_effort * d_stride),
       d_surges(d_metrics),
@@ -58,14 +62,13 @@ sequence_search::sequence_search(const std::vector<complex>& points)
         d_penalties[a] = a < d_num_points ? 0 : never;
     }
     std::fill_n(d_known_penalties.data() + 1, max_lanes, never);
-    d_survivors.reserve(max_effort);
-    d_next.reserve(max_effort);
     restart();
 }
 
 void sequence_search::restart()
 {
-    d_survivors.assign(1, {});
+    d_survivors[0] = {};
+    d_num_survivors = 1;
     for (index age = 0; age < search_model::max_span; ++age) {
         d_survivors[0].history = d_survivors[0].history.pushed(d_silence);
     }
@@ -92,7 +95,7 @@ void sequence_search::step(const search_model& model,
                               observed,
                               d_values.data(),
                               d_survivors.data(),
-                              static_cast<index>(d_survivors.size()),
+                              d_num_survivors,
                               known ? d_known : d_symbols,
                               (known ? d_known_penalties : d_penalties).data(),
                               known ? 1 : d_num_points + (may_be_silent ? 1 : 0),
@@ -102,31 +105,31 @@ void sequence_search::step(const search_model& model,
         beam,
         2 * effort,
         { d_metrics.data(), d_surges.data(), d_ranks.data(), d_keys.data() });
-    std::sort(d_keys.begin(), d_keys.begin() + count);
 
     if (model.span != d_masked_span) {
         d_state_mask = state_mask(d_masked_span = model.span);
     }
     ++d_steps;
-    const float best = d_metrics[d_keys[0] & 0xffffU];
-    d_next.clear();
-    for (index n = 0; n < count && static_cast<index>(d_next.size()) < effort; ++n) {
-        const std::uint32_t at = d_keys[n] & 0xffffU;
-        const std::uint32_t parent = at / static_cast<std::uint32_t>(d_stride);
-        const index symbol = known ? known_slot : at - parent * d_stride;
-        const survivor path{ d_survivors[parent].history.pushed(symbol),
-                             d_metrics[at] - best,
-                             d_surges[at] };
+    const float best = d_metrics[parent_of(d_keys[0]) * d_stride + symbol_of(d_keys[0])];
+    index kept = 0;
+    for (index n = 0; n < count && kept < effort; ++n) {
+        const index parent = parent_of(d_keys[n]);
+        const index at = parent * d_stride + symbol_of(d_keys[n]);
+        const index symbol = known ? known_slot : symbol_of(d_keys[n]);
+        survivor& path = d_next[kept];
+        path.history = d_survivors[parent].history.pushed(symbol);
+        path.metric = d_metrics[at] - best;
+        path.surge = d_surges[at];
+        d_links[row * max_effort + kept] = { static_cast<std::uint8_t>(parent),
+                                             static_cast<std::uint8_t>(symbol) };
         // A hash table with one slot a bucket. What a collision evicts only misses a
         // merge.
         const std::uint64_t state = digest(path.history, d_state_mask);
         if (std::exchange(d_seen[state >> 54U], state + d_steps) != state + d_steps) {
-            d_links[row * max_effort + d_next.size()] = {
-                static_cast<std::uint8_t>(parent), static_cast<std::uint8_t>(symbol)
-            };
-            d_next.push_back(path);
+            ++kept;
         }
     }
+    d_num_survivors = kept;
     std::swap(d_survivors, d_next);
     d_traced[row] = -1;
 }

@@ -54,6 +54,7 @@ private:
     std::vector<survivor> d_survivors;
     std::vector<survivor> d_next;
     std::vector<link> d_links;
+    index d_num_survivors = 0;
     std::array<int, depth> d_traced{};
     std::array<complex, depth> d_known_at{};
     std::array<std::uint64_t, 1024> d_seen{};

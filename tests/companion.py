@@ -2,6 +2,7 @@
 """Building and running flowgraphs as GNU Radio Companion does."""
 
 import functools
+import inspect
 import os
 import subprocess
 import sys
@@ -18,7 +19,10 @@ SCRATCH = tempfile.TemporaryDirectory()
 
 @functools.cache
 def platform():
-    made = Platform(name="test", version=gr.version(), prefs=gr.prefs())
+    options = {"name": "test", "version": gr.version(), "prefs": gr.prefs()}
+    if "install_prefix" in inspect.signature(Platform.Config).parameters:  # 3.10.12, not 3.10.5
+        options["install_prefix"] = gr.prefix()
+    made = Platform(**options)
     made.build_library()
     return made
 

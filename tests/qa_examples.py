@@ -29,6 +29,8 @@ def run_until(done):
         time.sleep(0.01)
 
 top.start()
+if hasattr(top, "flowgraph_started"):  # Function Probes wait for it in 3.10.12.
+    top.flowgraph_started.set()
 top.show()
 {script}
 top.stop()

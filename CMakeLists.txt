@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 cmake_minimum_required(VERSION 3.22)
-project(gr-robust VERSION 0.1.0 LANGUAGES CXX C)
+project(
+    gr-robust
+    VERSION 0.1.0
+    DESCRIPTION "GNU Radio blocks for impulsive noise, multipath and interference"
+    LANGUAGES CXX C)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -11,13 +15,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-include(GNUInstallDirs)
-# GNU Radio comes first: it chooses the Python interpreter that it was built for.
-find_package(Gnuradio 3.10 REQUIRED COMPONENTS blocks fft filter analog digital fec)
-find_package(pybind11 REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(hwy REQUIRED CONFIG)
+include(cmake/Dependencies.cmake)
+include(cmake/Layout.cmake)
 
+option(BUILD_TESTING "Build the tests" ON)
 option(ROBUST_WERROR "Treat compiler warnings as errors" OFF)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${ROBUST_WERROR}>:-Werror>)
@@ -27,16 +28,27 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # GCC merges neighbouring scalars into loads that stall behind the stores before them.
     add_compile_options(-fcx-limited-range -fno-tree-slp-vectorize)
+    add_compile_options(-Wno-psabi) # Notes on how GCC passed complex members before 4.4.
 endif()
 
 file(WRITE ${PROJECT_BINARY_DIR}/python-executable ${PYTHON_EXECUTABLE}) # for ./run
 
 add_subdirectory(lib)
 add_subdirectory(python/robust)
-enable_testing()
-add_subdirectory(tests)
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
 
-install(DIRECTORY include/ TYPE INCLUDE)
-install(DIRECTORY grc/ DESTINATION ${GRC_BLOCKS_DIR})
-install(DIRECTORY examples/ DESTINATION ${GR_PKG_DATA_DIR}/examples/robust
+install(DIRECTORY grc/ DESTINATION ${data_root}${GRC_BLOCKS_DIR})
+install(DIRECTORY examples/ DESTINATION ${data_root}${GR_PKG_DATA_DIR}/examples/robust
         FILES_MATCHING PATTERN "*.grc")
+
+# A wheel has no C++ interface, and pip itself makes the commands and uninstalls.
+if(NOT SKBUILD)
+    add_subdirectory(apps)
+    install(FILES LICENSE TYPE DOC RENAME copyright)
+    include(cmake/Export.cmake)
+    include(cmake/DebianPackage.cmake)
+    add_custom_target(uninstall ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/cmake/Uninstall.cmake)
+endif()

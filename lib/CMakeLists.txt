@@ -13,9 +13,12 @@ target_link_libraries(
 target_compile_definitions(
     gnuradio-robust
     PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-set_target_properties(
-    gnuradio-robust
-    PROPERTIES VERSION ${PROJECT_VERSION}
-               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-               DEFINE_SYMBOL gnuradio_robust_EXPORTS)
-install(TARGETS gnuradio-robust)
+target_compile_features(gnuradio-robust PUBLIC cxx_std_17)
+set_target_properties(gnuradio-robust PROPERTIES DEFINE_SYMBOL gnuradio_robust_EXPORTS)
+if(NOT SKBUILD) # A wheel cannot hold the symbolic links.
+    set_target_properties(
+        gnuradio-robust PROPERTIES VERSION ${PROJECT_VERSION}
+                                   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
+install(TARGETS gnuradio-robust EXPORT gnuradio-robustTargets
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+set(ROBUST_TEST_PYTHON ${PYTHON_EXECUTABLE} CACHE FILEPATH "The Python that runs the tests")
+
 file(GLOB suites CONFIGURE_DEPENDS qa_*.py)
 foreach(suite ${suites})
     get_filename_component(name ${suite} NAME_WE)
-    add_test(NAME ${name} COMMAND ${PYTHON_EXECUTABLE} -B ${suite})
+    add_test(NAME ${name} COMMAND ${ROBUST_TEST_PYTHON} -B ${suite})
     set_tests_properties(
         ${name}
         PROPERTIES TIMEOUT 600

@@ -17,14 +17,15 @@ if(blanked_abi)
                                                PYBIND11_BUILD_ABI="")
 endif()
 
-cmake_path(ABSOLUTE_PATH installed BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
-           OUTPUT_VARIABLE package_dir)
-file(RELATIVE_PATH library_dir ${package_dir} ${CMAKE_INSTALL_FULL_LIBDIR})
+installed_path(library_dir FROM ${installed} TO ${CMAKE_INSTALL_LIBDIR})
 set_target_properties(
     _robust
     PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${staged}
                INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${library_dir}")
 install(TARGETS _robust DESTINATION ${installed})
+
+configure_file(built_for.json.in ${staged}/built_for.json) # for _extension.py
+install(FILES ${staged}/built_for.json DESTINATION ${installed})
 
 file(GLOB_RECURSE modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
      *.py *.pyi py.typed)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """GNU Radio blocks that keep a link working through impulsive noise, multipath and interference."""
 
+from . import _extension  # noqa: F401 (first, to explain a mismatched GNU Radio)
 from ._robust import (
     alpha_stable_noise_source_c,
     alpha_stable_noise_source_f,

@@ -43,7 +43,7 @@ check_installed() {
     local output
     output=$(mktemp -d)
     [[ $(command -v gr-robust) -ef $1/bin/gr-robust ]] || fail "gr-robust is not the one in $1"
-    quietly gr-robust demo --plot "$output/demo.png"
+    (cd "$output" && quietly gr-robust demo)
     [[ -s $output/demo.png ]] || fail "the demo saved no plot"
     quietly env HOME="$output" "${2:-grcc}" -o "$output" \
         "$1/share/gnuradio/examples/robust/packet_loopback.grc"

@@ -3,6 +3,8 @@
 
 from . import _extension  # noqa: F401 (first, to explain a mismatched GNU Radio)
 from ._robust import (
+    adaptive_algorithm_mccc,
+    adaptive_algorithm_rls,
     alpha_stable_noise_source_c,
     alpha_stable_noise_source_f,
     bca_separator,
@@ -32,6 +34,8 @@ __all__ = [
     "NoiseModel",
     "Separation",
     "SeparationWarning",
+    "adaptive_algorithm_mccc",
+    "adaptive_algorithm_rls",
     "alpha_stable",
     "alpha_stable_noise_source_c",
     "alpha_stable_noise_source_f",

@@ -28,6 +28,7 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # GCC merges neighbouring scalars into loads that stall behind the stores before them.
     add_compile_options(-fcx-limited-range -fno-tree-slp-vectorize)
+    add_compile_options(-fno-semantic-interposition) # Exported methods may be inlined too.
     add_compile_options(-Wno-psabi) # Notes on how GCC passed complex members before 4.4.
 endif()
 

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 
-# The package is staged here, so that it runs from the build tree. GNU Radio extends its
-# own package path, so there is no gnuradio/__init__.py.
+# The package is staged here, so that it runs from the build tree.
 set(staged ${PROJECT_BINARY_DIR}/python/gnuradio/robust)
 set(installed ${GR_PYTHON_DIR}/gnuradio/robust)
 
@@ -36,3 +35,12 @@ foreach(module ${modules})
          COPY_ON_ERROR SYMBOLIC)
     install(FILES ${module} DESTINATION ${installed}/${folder})
 endforeach()
+
+# GNU Radio searches the folder of its __init__.py first. With a link to that here, an installed
+# gr-robust cannot hide the build. The link is never installed.
+execute_process(
+    COMMAND ${PYTHON_EXECUTABLE} -c "import gnuradio, os; print(os.path.realpath(gnuradio.__file__), end='')"
+    OUTPUT_VARIABLE gnuradio_init ERROR_QUIET)
+if(gnuradio_init)
+    file(CREATE_LINK ${gnuradio_init} ${staged}/../__init__.py SYMBOLIC RESULT ignored)
+endif()

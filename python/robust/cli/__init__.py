@@ -52,4 +52,6 @@ def main() -> None:
     except KeyboardInterrupt as interruption:
         print(f"gr-robust {args.command}: interrupted.", *interruption.args, file=sys.stderr)
         sys.exit(128 + signal.SIGINT)
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # End quietly behind `head`.
     print(to_json(report.values) if args.json else report.text)

@@ -50,7 +50,7 @@ def open_raw(path: Path, kind: str, channels: int = 1) -> Recording:
 def open_npy(path: Path) -> Recording:
     def mapped() -> NDArray[Any]:
         """Channels x samples. Mapped anew for each read, so that no page stays in memory."""
-        array = np.atleast_2d(np.load(path, mmap_mode="r"))
+        array: NDArray[Any] = np.atleast_2d(np.load(path, mmap_mode="r"))
         return array.T if array.shape[0] > array.shape[1] else array
 
     if _header_of(path) != "npy":

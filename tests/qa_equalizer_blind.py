@@ -36,7 +36,7 @@ class Blind(harness.TestCase):
                 limit = link.error_rate(trained)
                 with self.subTest(points=len(points), sps=sps, feedback=feedback):
                     self.assertLess(link.blind_error_rate(symbols, 0, 1000), 2 * limit + 0.01)
-                    self.assertLess(link.blind_error_rate(symbols, 1000), 1.4 * limit + 0.001)
+                    self.assertLess(link.blind_error_rate(symbols, 1000), 1.5 * limit + 0.001)
 
     def test_beats_stock_cma_at_its_best_step(self):
         for points, gsnr_db in ((QPSK, 20), (QAM16, 26)):

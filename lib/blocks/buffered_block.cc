@@ -9,8 +9,28 @@
 
 namespace gr::robust {
 
+namespace {
+
+/// Twice the usual size. On one core that halves the thread switches, which take a fifth
+/// of a fast block's time.
+constexpr long output_buffer_items = 16384;
+
+} // namespace
+
+buffered_block::buffered_block()
+{
+    set_tag_propagation_policy(TPP_DONT);
+    std::fill(
+        d_min_output_buffer.begin(), d_min_output_buffer.end(), output_buffer_items);
+}
+
 bool buffered_block::start()
 {
+    // The scheduler keeps the size as a maximum, and would warn of it in the next
+    // flowgraph.
+    std::replace(
+        d_max_output_buffer.begin(), d_max_output_buffer.end(), output_buffer_items, -1L);
+
     // Stopped in the middle of the final flush: what is left belongs to the old stream.
     if (std::exchange(d_ended, false)) {
         end_output();

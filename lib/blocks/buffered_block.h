@@ -24,7 +24,7 @@ public:
                      gr_vector_void_star& output_items) override;
 
 protected:
-    buffered_block() { set_tag_propagation_policy(TPP_DONT); }
+    buffered_block();
 
     /// Takes up to `count` items from each input, beginning `offset` items into this
     /// call's, and returns how many. Unless emit() lacked room, it takes at least one.

@@ -38,24 +38,29 @@ private:
     void on_block(const dsp::symbol_span& /*span*/, std::uint64_t shift) override
     {
         for (const auto& found : d_engine.detections()) {
-            const auto tag = [&](const char* key, double value) {
+            const std::array<double, 7> values{ found.score,
+                                                std::arg(found.gain),
+                                                found.timing,
+                                                1 / (std::abs(found.gain) + 1e-30),
+                                                2 * dsp::pi * found.frequency / d_sps,
+                                                found.snr_db,
+                                                found.score };
+            const pmt::pmt_t source = alias_pmt();
+            for (std::size_t i = 0; i < values.size(); ++i) {
                 add_item_tag(0,
                              found.where + shift,
-                             pmt::mp(key),
-                             pmt::from_double(value),
-                             alias_pmt());
-            };
-            tag("corr_start", found.score);
-            tag("phase_est", std::arg(found.gain));
-            tag("time_est", found.timing);
-            tag("amp_est", 1 / (std::abs(found.gain) + 1e-30));
-            tag("freq_est", 2 * dsp::pi * found.frequency / d_sps);
-            tag("snr_est", found.snr_db);
-            tag("corr_est", found.score);
+                             d_keys[i],
+                             pmt::from_double(values[i]),
+                             source);
+            }
             ++d_detections;
         }
     }
 
+    std::array<pmt::pmt_t, 7> d_keys{ pmt::mp("corr_start"), pmt::mp("phase_est"),
+                                      pmt::mp("time_est"),   pmt::mp("amp_est"),
+                                      pmt::mp("freq_est"),   pmt::mp("snr_est"),
+                                      pmt::mp("corr_est") };
     int d_sps;
     std::atomic<std::uint64_t> d_detections = 0;
 };

@@ -138,7 +138,7 @@ void block_update::invert(float loading)
     for (index i = 0; i < d_size; ++i) {
         noise_gain += d_solver.inverse_diagonal(i);
     }
-    d_near_notch = noise_gain > 1.6f * static_cast<float>(d_size);
+    d_near_notch = noise_gain > 1.3f * static_cast<float>(d_size);
 }
 
 } // namespace gr::robust::dsp

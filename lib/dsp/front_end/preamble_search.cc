@@ -35,7 +35,8 @@ preamble_search::preamble_search(const std::vector<complex>& preamble,
       d_guard((d_length - paths) * d_sps),
       d_look_ahead(2 * block_samples + d_guard + d_correlator.reach() +
                    (paths - 1) * d_sps),
-      d_stream(1, (paths + 8) * d_sps, d_look_ahead),
+      d_stream(1, (paths + 8) * d_sps, d_look_ahead, false),
+      d_meter(d_sps),
       d_preamble(d_length),
       d_matched(d_length),
       d_residual(d_length),
@@ -120,14 +121,15 @@ preamble_search::detection preamble_search::refine(const peak& found)
     const index lags = (paths + 7) * d_sps;
     const index length = (d_length - 1) * d_sps + lags;
     const auto sps = static_cast<float>(d_sps);
-    const float unit = std::sqrt(d_stream.level(found.where, d_length * d_sps)) + 1e-30f;
+    const float unit =
+        std::sqrt(d_meter.read_chunk(d_stream.samples(found.where))) + 1e-30f;
     const auto correlate = [&](float frequency) {
         condition(d_stream.samples(found.where - before),
                   length,
                   { 2.5f * unit, 1 / unit, 0, frequency / sps },
                   d_turned);
         combine({ { d_matched }, { d_turned, d_sps }, d_length, lags }, d_sums);
-        return real_inner(d_sums + before, d_sums + before, paths * d_sps);
+        return std::sqrt(real_inner(d_sums + before, d_sums + before, paths * d_sps));
     };
     const auto vertex = [](float low, float middle, float high) {
         return std::clamp(
@@ -159,22 +161,29 @@ preamble_search::detection preamble_search::refine(const peak& found)
     return result;
 }
 
-/// What a few paths do not explain is noise. Each round correlates what is left.
+/// What a few paths do not explain is noise. They are fitted by conjugate gradients.
 float preamble_search::measure_snr(index first_lag, index num_paths)
 {
     const index rows = d_length - num_paths + 1;
-    const const_planar symbols = d_preamble + (num_paths - 1);
     const planar residual = d_residual;
     for (index t = 0; t < rows; ++t) {
         residual.set(t, d_turned[first_lag + (t + num_paths - 1) * d_sps]);
     }
     const float total = real_inner(residual, residual, rows);
-    // The echoes of a random sequence are nearly orthogonal, so all are fitted at once.
-    const float step = -0.8f / (real_inner(symbols, symbols, rows) + 1e-30f);
-    for (int round = 0; round < 6; ++round) {
+    const planar echoes = d_turned;
+    float last_pull = 1e30f;
+    for (int round = 0; round < 5; ++round) {
         combine_conjugates({ { residual }, { d_preamble }, rows, num_paths }, d_sums);
-        scale(step, d_sums, d_sums, num_paths);
-        combine({ { d_sums }, { d_preamble }, num_paths, rows }, residual, 1);
+        const float pull = real_inner(d_sums, d_sums, num_paths) + 1e-30f;
+        combine({ { d_sums }, { d_preamble }, num_paths, rows },
+                echoes,
+                round > 0 ? pull / last_pull : 0);
+        blend(-pull / (real_inner(echoes, echoes, rows) + 1e-30f),
+              echoes,
+              1,
+              residual,
+              rows);
+        last_pull = pull;
     }
     const float noise = real_inner(residual, residual, rows) * static_cast<float>(rows) /
                         static_cast<float>(rows - num_paths);

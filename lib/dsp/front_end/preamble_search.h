@@ -62,6 +62,7 @@ private:
     double d_false_alarm_rate = 0;
     float d_threshold = 0;
     symbol_stream d_stream;
+    level_meter d_meter;
     planar_buffer d_preamble;
     planar_buffer d_matched; // conjugated, and of unit energy
     planar_buffer d_residual;

@@ -28,6 +28,9 @@ public:
     /// The highest level in and next to a span, so that a burst's edges count as signal.
     float around(position begin, position end) const;
 
+    /// The level of one chunk alone.
+    float read_chunk(const_planar samples);
+
 private:
     static constexpr index picks = 32;
     /// More chunks than any delay line holds.
@@ -37,7 +40,6 @@ private:
     {
         return std::max<position>(where, 0) / d_chunk;
     }
-    float read_chunk(const_planar samples);
 
     index d_chunk;
     std::array<index, picks> d_offsets{};

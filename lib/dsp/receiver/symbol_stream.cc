@@ -3,9 +3,10 @@
 
 namespace gr::robust::dsp {
 
-symbol_stream::symbol_stream(index sps, index reach, index longest_run)
+symbol_stream::symbol_stream(index sps, index reach, index longest_run, bool metered)
     : d_sps(sps),
       d_reach(reach),
+      d_metered(metered),
       d_latency((longest_run + 2 * level_meter::chunk_symbols) * sps + reach),
       d_line(reach + sps, d_latency + sps),
       d_meter(sps),
@@ -25,8 +26,15 @@ void symbol_stream::restart()
 index symbol_stream::push(const complex* samples, index count)
 {
     count = d_line.append(samples, count, d_now);
-    d_meter.update(d_line);
+    update_meter();
     return count;
+}
+
+void symbol_stream::update_meter()
+{
+    if (d_metered) {
+        d_meter.update(d_line);
+    }
 }
 
 void symbol_stream::mark(position where, const burst_hints& hints)
@@ -62,7 +70,7 @@ index symbol_stream::available(position start, index wanted)
         return d_line.end() >= needed ? wanted : 0;
     }
     d_line.append_silence(needed, d_now);
-    d_meter.update(d_line);
+    update_meter();
     return std::clamp<index>((*d_last - start + d_sps - 1) / d_sps, 0, wanted);
 }
 

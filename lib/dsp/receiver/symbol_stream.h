@@ -40,7 +40,8 @@ class ROBUST_API symbol_stream
 {
 public:
     /// A symbol may read `reach` samples to either side, in runs of up to `longest_run`.
-    symbol_stream(index sps, index reach, index longest_run);
+    /// Unless it is `metered`, which takes time, level() is 0.
+    symbol_stream(index sps, index reach, index longest_run, bool metered = true);
 
     void restart();
 
@@ -86,8 +87,11 @@ public:
     index latency() const { return d_latency; }
 
 private:
+    void update_meter();
+
     index d_sps;
     index d_reach;
+    bool d_metered;
     index d_latency;
     delay_line d_line;
     level_meter d_meter;

@@ -89,13 +89,22 @@ HWY_INLINE cvec mul(const cvec& a, const cvec& b)
              hn::MulAdd(a.im, b.re, a.re * b.im) };
 }
 
+/// GCC would load an operand again for each use, and an unaligned load costs double.
+HWY_INLINE void hold_in_registers([[maybe_unused]] cvec& x)
+{
+#if HWY_ARCH_X86 && HWY_COMPILER_GCC_ACTUAL && HWY_TARGET <= HWY_AVX2
+    asm("" : "+v"(x.re.raw), "+v"(x.im.raw));
+#endif
+}
+
 /// The four real products of a complex one, summed apart so that none waits for another.
 struct product_sum {
     cvec by_re;
     cvec by_im;
 
-    HWY_INLINE void add_product(const cvec& weight, const cvec& x)
+    HWY_INLINE void add_product(const cvec& weight, cvec x)
     {
+        hold_in_registers(x);
         by_re = { hn::MulAdd(weight.re, x.re, by_re.re),
                   hn::MulAdd(weight.im, x.re, by_re.im) };
         by_im = { hn::MulAdd(weight.re, x.im, by_im.re),

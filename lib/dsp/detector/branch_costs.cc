@@ -31,8 +31,11 @@ HWY_INLINE vec extend(const branching& step, index s, const branch_results& out)
         store(left, residual + i);
         older = older + hn::IfThenZeroElse(first(model.sps + 1 - i), power(left));
     }
+    if (model.ahead_rows > 1) {
+        older = hn::SumOfLanes(floats, older);
+    }
     const vec distance_of_older =
-        hn::MulAdd(hn::SumOfLanes(floats, older), splat(1 / ahead_softness), splat(1.0f));
+        hn::MulAdd(older, splat(1 / ahead_softness), splat(1.0f));
 
     const vec freedom = splat(model.freedom);
     const index used = step.used_symbols;

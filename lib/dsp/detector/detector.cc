@@ -261,20 +261,19 @@ float detector::search(index count, std::optional<const_planar> known, bool clos
     const index length = (count + std::max<index>(d_model.ahead, 8)) * d_sps + order;
     const float step = estimate.carrier.frequency / static_cast<float>(d_sps);
     const auto load = [&](float limit, index samples, planar out) {
-        return condition(d_stream.samples(d_stream.now()) + first,
-                         samples,
-                         { limit,
-                           estimate.gain,
-                           estimate.carrier.phase + step * static_cast<float>(first),
-                           step },
-                         out)
-            .power;
+        condition(d_stream.samples(d_stream.now()) + first,
+                  samples,
+                  { limit,
+                    estimate.gain,
+                    estimate.carrier.phase + step * static_cast<float>(first),
+                    step },
+                  out);
     };
-    const float clip = 1.7f * amplitude;
-    const float power = load(clip, count * d_sps + order, d_samples);
-    load(1e4f * amplitude, count * d_sps + order, d_samples);
-    load(clip, length, d_clipped);
-    d_sample_phases.load(d_samples, count * d_sps + order);
+    const index own = count * d_sps + order;
+    load(1e4f * amplitude, own, d_samples);
+    load(1.7f * amplitude, length, d_clipped);
+    const float power = real_inner(d_clipped, d_clipped, own) / static_cast<float>(own);
+    d_sample_phases.load(d_samples, own);
     d_clipped_phases.load(d_clipped, length);
 
     d_observed.clear();

@@ -46,10 +46,22 @@ void noise_tracker::observe(complex residual)
     d_share_square += share * share;
     d_share_score += share * (weight * x - 1);
 
+    // Once settled, the filter can do with every third sample.
+    if (d_memory < longest_memory || (d_turn = (d_turn + 1) % 3) == 0) {
+        regress(residual, weight * inverse);
+    }
+    d_past = { residual, d_past[0], d_past[1] };
+    if (++d_samples >= update_interval) {
+        update();
+    }
+}
+
+void noise_tracker::regress(complex residual, float weight)
+{
     // Bounding the regressors' leverage keeps one impulse from deciding the filter.
     const float leverage =
         power_of(d_past[0]) + power_of(d_past[1]) + power_of(d_past[2]);
-    const float regression = weight * inverse / (law.scale + leverage / 100);
+    const float regression = weight / (d_model.law.scale + leverage / 100);
     for (index i = 0; i < noise_model::order; ++i) {
         const complex left = regression * std::conj(d_past[i]);
         for (index j = 0; j <= i; ++j) {
@@ -58,10 +70,7 @@ void noise_tracker::observe(complex residual)
         d_products[i].back() += left * residual;
     }
     d_weighted_power += regression * power_of(residual);
-    d_past = { residual, d_past[0], d_past[1] };
-    if (++d_samples >= update_interval) {
-        update();
-    }
+    ++d_evidence;
 }
 
 void noise_tracker::update()
@@ -115,12 +124,12 @@ void noise_tracker::update_whitening(float keep)
     // Whitening lengthens the channel, so it must save more than chance and a trifle
     // would.
     const float saved = cross.dot(prediction).real() / (d_weighted_power + 1e-6f);
-    d_evidence = keep * (d_evidence + d_samples);
     const bool useful = saved > 0.01f + 12 / d_evidence;
     for (index i = 0; i < order; ++i) {
         d_model.whitening[i] = useful ? -prediction[i] : 0;
     }
     d_weighted_power *= keep;
+    d_evidence *= keep;
 }
 
 } // namespace gr::robust::dsp

@@ -45,6 +45,7 @@ public:
     const noise_model& model() const { return d_model; }
 
 private:
+    void regress(complex residual, float weight);
     void update();
     void update_whitening(float keep);
 
@@ -67,6 +68,7 @@ private:
         d_products{};
     float d_weighted_power = 0;
     float d_evidence = 0;
+    int d_turn = 0;
 };
 
 } // namespace gr::robust::dsp

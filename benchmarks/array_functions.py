@@ -12,8 +12,8 @@ import peers
 import receiver_blocks
 import scenes
 from gnuradio import robust
+from gnuradio.robust._receivers import make_receiver
 from gnuradio.robust.experiments import baselines
-from gnuradio.robust.experiments.receivers import make_receiver
 from scipy import stats
 from timing import call_seconds, show
 

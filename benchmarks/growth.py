@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scenes
 from gnuradio import robust
+from gnuradio.robust._receivers import RECEIVERS, make_receiver
 from gnuradio.robust.experiments import links
-from gnuradio.robust.experiments.receivers import OURS, make_receiver
 from timing import RUNS, block_rate, graph_seconds, show
 
 
@@ -17,7 +17,7 @@ def every_block() -> Iterator[tuple[str, Any, Any]]:
     """Its name, the block, and a signal for each of its inputs."""
     link, qam = scenes.link(), scenes.constellation("16qam")
     rows = link.samples[None]
-    for name in OURS:
+    for name in RECEIVERS:
         yield name, make_receiver(name, qam, link.training, 1, 15), rows
     yield "blind mccc", robust.mccc_equalizer(15, 1, qam), rows
     yield "impulse_blanker", robust.impulse_blanker(), rows

@@ -9,7 +9,6 @@ to 2% of the symbol rate.
 
 import argparse
 import os
-import warnings
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -20,10 +19,10 @@ import numpy as np
 from gnuradio import analog, blocks, digital, gr, robust
 from gnuradio.robust import packet_link
 from gnuradio.robust.experiments import links, packets
+from gnuradio.robust.recordings import open_recording
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy import signal
-from scipy.io import wavfile
 
 Array = NDArray[Any]
 SPS = 4
@@ -85,9 +84,9 @@ def noise_kinds(size: int) -> dict[str, Callable[[float], Array]]:
     }
     clips = []
     if "ROBUST_RECORDINGS" in os.environ:
-        warnings.simplefilter("ignore", wavfile.WavFileWarning)
         for path in sorted(Path(os.environ["ROBUST_RECORDINGS"]).glob("shrimp_*.wav")):
-            rate, audio = wavfile.read(path)
+            recording = open_recording(path)
+            [audio], rate = recording.read(0, recording.length), int(recording.sample_rate or 0)
             shifted = audio * np.exp(-2j * np.pi * 9000 / rate * np.arange(len(audio)))
             clip = signal.resample_poly(shifted, 12000, rate)[500:-500]
             clips.append(clip / np.median(np.abs(clip)))

@@ -8,9 +8,9 @@ import numpy as np
 import peers
 import scenes
 from gnuradio import digital, robust
+from gnuradio.robust._receivers import make_receiver
 from gnuradio.robust.experiments import links
 from gnuradio.robust.experiments.links import TAG, Link
-from gnuradio.robust.experiments.receivers import make_receiver
 from timing import block_rate, show
 
 EQUALIZERS = ("mccc", "crls", "clms", "lad")

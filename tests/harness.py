@@ -2,6 +2,7 @@
 """Running blocks in tests."""
 
 import functools
+import os
 import time
 import unittest
 
@@ -13,6 +14,7 @@ from signals import as_constellation
 
 EQUALIZERS = ("mccc", "crls", "clms", "lad")
 TAG = "corr_est"
+SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
 
 gr.logging().set_default_level(gr.log_levels.err)
 hypothesis.settings.register_profile(

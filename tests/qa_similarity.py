@@ -165,8 +165,8 @@ class Fit(harness.TestCase):
         x = np.ones((10, 2))
         for cause, arguments in {
             "length of desired": (x, np.ones(9)),
-            "number of rows": (x.T, np.ones(2)),
-            "number of taps": (np.ones((300, 257)), np.ones(300)),
+            "no fewer rows": (x.T, np.ones(2)),
+            "1 to 256 columns": (np.ones((300, 257)), np.ones(300)),
             "finite": (x * np.inf, np.ones(10)),
             "kernel_width": (x, np.ones(10), -1),
         }.items():

@@ -9,7 +9,7 @@ import satellite
 from gnuradio import blocks, digital, filter, gr, gr_unittest, robust
 from harness import TAG, data_of, run, source_of, tag_offsets
 from scipy import signal
-from signals import OTHER_ECHOES, QAM16, QPSK, as_constellation, make_link, read_wav
+from signals import OTHER_ECHOES, QAM16, QPSK, as_constellation, gaussian, make_link, read_wav
 
 ALGORITHMS = (robust.adaptive_algorithm_rls, robust.adaptive_algorithm_mccc)
 DELAY = 6
@@ -54,7 +54,7 @@ class Algorithms(harness.TestCase):
     def test_mccc_ignores_impulses(self):
         link = make_link(self.rng, frames=20).impulsive(self.rng, 1.2, 26)
         rls, mccc = (link.error_rate(through_stock(link, make(self.qam))) for make in ALGORITHMS)
-        self.assertLess(mccc, min(0.03, rls / 3))
+        self.assertLess(mccc, min(0.015, rls / 1.5))
 
     def test_silence_and_bad_samples_cost_only_their_own_symbols(self):
         for make, feedback, filler in product(ALGORITHMS, (0, 3), (0, np.nan, np.inf)):
@@ -73,6 +73,12 @@ class Algorithms(harness.TestCase):
                 link.starts[4] : -1
             ]
             self.assertLess(link.evm_db(through_stock(link, make(self.qam), feedback), 4), -18)
+
+    def test_taps_that_have_learnt_noise_end_at_the_next_training(self):
+        for make, feedback in product(ALGORITHMS, (0, 3)):
+            link = make_link(self.rng, frames=12, length=2048).noisy(self.rng, 30)
+            link.samples[: link.starts[10] - 100] = gaussian(self.rng, link.starts[10] - 100)
+            self.assertEqual(link.error_rate(through_stock(link, make(self.qam), feedback), 10), 0)
 
     def test_one_object_serves_several_equalizers(self):
         link, shared = make_link(self.rng).noisy(self.rng, 25), ALGORITHMS[1](self.qam)

@@ -136,6 +136,15 @@ class ReceiverRules:
             self.assertEqual(link.error_rate(symbols), 0)
             self.assertEqual((block.status()["false_tags"], block.status()["trainings"]), (5, 8))
 
+    def test_a_false_first_tag_is_forgotten_at_the_first_true_one(self):
+        link = make_link(self.rng).noisy(self.rng, 30)
+        for false in link.starts[0] + np.arange(200, 800, 75):
+            faulty = replace(link, starts=np.r_[false, link.starts[1:]])
+            for name in self.names:
+                symbols, _ = receive(name, faulty)
+                from_start = np.r_[np.zeros(false - link.starts[0]), symbols]
+                self.assertEqual(link.error_rate(from_start, 1), 0)
+
     def test_status_messages(self):
         link = make_link(self.rng, frames=12).noisy(self.rng, 25).off_frequency(-3e-3)
         link.samples[2500:2503] = np.nan

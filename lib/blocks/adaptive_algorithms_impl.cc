@@ -52,13 +52,18 @@ public:
     void update_taps(gr_complex* taps,
                      const gr_complex* in,
                      gr_complex error,
-                     gr_complex /*decision*/,
+                     gr_complex wanted,
                      unsigned num_taps) override
     {
+        gr_complex output = wanted - error;
+        gr_complex decision;
+        const bool missed =
+            std::norm(error) > 1.01f * std::norm(error_dd(output, decision)) +
+                                   1e-4f * d_settings.symbol_power;
         const std::lock_guard lock(d_mutex);
         const auto follower =
             d_followers.try_emplace({ taps, num_taps }, num_taps, d_settings).first;
-        follower->second.update(taps, in, error);
+        follower->second.update(taps, in, error, missed);
     }
 
     gr_complex update_tap(gr_complex /*tap*/,

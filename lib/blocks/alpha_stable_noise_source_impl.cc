@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "blocks/locked_options.h"
 #include "dsp/noise/stable_noise.h"
 
 #include <gnuradio/io_signature.h>
 #include <gnuradio/robust/alpha_stable_noise_source.h>
-
-#include <mutex>
 
 namespace gr::robust {
 namespace {
@@ -15,10 +14,10 @@ template <typename Interface, typename Sample>
 class source_impl : public Interface
 {
 public:
-    double alpha() const override { return law().alpha; }
-    void set_alpha(double alpha) override { set(&stable_law::alpha, alpha); }
-    double scale() const override { return law().scale; }
-    void set_scale(double scale) override { set(&stable_law::scale, scale); }
+    double alpha() const override { return d_options.get().alpha; }
+    void set_alpha(double alpha) override { d_options.set(&stable_law::alpha, alpha); }
+    double scale() const override { return d_options.get().scale; }
+    void set_scale(double scale) override { d_options.set(&stable_law::scale, scale); }
 
     int work(int noutput_items,
              gr_vector_const_void_star& /*input_items*/,
@@ -35,24 +34,9 @@ protected:
     {
     }
 
-    stable_law law() const
-    {
-        const std::lock_guard lock(d_mutex);
-        return d_noise.law();
-    }
-
-    template <typename T>
-    void set(T stable_law::*field, T value)
-    {
-        const std::lock_guard lock(d_mutex);
-        stable_law changed = d_noise.law();
-        changed.*field = value;
-        d_noise.set_law(changed);
-    }
-
-private:
-    mutable std::mutex d_mutex;
+    std::mutex d_mutex;
     dsp::stable_noise<Sample> d_noise;
+    locked_options<dsp::stable_noise<Sample>> d_options{ d_noise, d_mutex };
 };
 
 class complex_source final : public source_impl<alpha_stable_noise_source_c, gr_complex>
@@ -66,8 +50,11 @@ public:
     {
     }
 
-    int burst_length() const override { return law().burst_length; }
-    void set_burst_length(int length) override { set(&stable_law::burst_length, length); }
+    int burst_length() const override { return d_options.get().burst_length; }
+    void set_burst_length(int length) override
+    {
+        d_options.set(&stable_law::burst_length, length);
+    }
 };
 
 class real_source final : public source_impl<alpha_stable_noise_source_f, float>
@@ -81,8 +68,8 @@ public:
     {
     }
 
-    double beta() const override { return law().beta; }
-    void set_beta(double beta) override { set(&stable_law::beta, beta); }
+    double beta() const override { return d_options.get().beta; }
+    void set_beta(double beta) override { d_options.set(&stable_law::beta, beta); }
 };
 
 } // namespace

@@ -2,7 +2,6 @@
 #include "blocks/buffered_block.h"
 #include "blocks/constellation_points.h"
 #include "blocks/status_report.h"
-#include "blocks/tag_queue.h"
 #include "dsp/separator/separator.h"
 
 #include <gnuradio/robust/bca_separator.h>
@@ -152,8 +151,6 @@ private:
     status_port d_status{ *this, 100000 };
     std::atomic<bool> d_adapt = true;
     std::vector<gr::tag_t> d_port_tags;
-    std::vector<gr::tag_t> d_new_tags;
-    tag_queue d_tags;
     std::uint64_t d_taken = 0;
     std::uint64_t d_given = 0;
     int d_ready = 0;   // samples in the last block

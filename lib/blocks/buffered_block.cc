@@ -50,6 +50,20 @@ bool buffered_block::input_has_ended() const
     return false;
 }
 
+int buffered_block::feed(dsp::symbol_stream& stream,
+                         const gr_vector_const_void_star& inputs,
+                         int offset,
+                         int count)
+{
+    const std::uint64_t first = nitems_read(0) + offset;
+    const std::uint64_t shift = stream.pushed() - first;
+    const auto taken =
+        stream.push(static_cast<const gr_complex*>(inputs[0]) + offset, count);
+    get_tags_in_range(d_new_tags, 0, first, first + taken);
+    d_tags.push(d_new_tags, shift);
+    return static_cast<int>(taken);
+}
+
 void buffered_block::forecast(int /*noutput_items*/, gr_vector_int& ninput_items_required)
 {
     // The scheduler retires a block that asks for input which will never come.

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "blocks/tag_queue.h"
+#include "dsp/receiver/symbol_stream.h"
+
 #include <gnuradio/block.h>
 #include <gnuradio/io_signature.h>
 
@@ -40,6 +43,15 @@ protected:
 
     /// Everything is out. Any further input is a new stream.
     virtual void end_output() = 0;
+
+    /// absorb() for one input. The samples go to `stream`, and their tags to both lists.
+    int feed(dsp::symbol_stream& stream,
+             const gr_vector_const_void_star& inputs,
+             int offset,
+             int count);
+
+    std::vector<gr::tag_t> d_new_tags;
+    tag_queue d_tags;
 
 private:
     bool input_has_ended() const;

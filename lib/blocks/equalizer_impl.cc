@@ -49,12 +49,12 @@ public:
     }
     void set_decision_delay(int delay) override
     {
-        this->set(&equalizer_options::decision_delay, delay);
+        this->d_options.set(&equalizer_options::decision_delay, delay);
     }
-    bool clip_impulses() const override { return this->get().clip_impulses; }
+    bool clip_impulses() const override { return this->d_options.get().clip_impulses; }
     void set_clip_impulses(bool on) override
     {
-        this->set(&equalizer_options::clip_impulses, on);
+        this->d_options.set(&equalizer_options::clip_impulses, on);
     }
 
 private:
@@ -67,10 +67,13 @@ class recursive_impl : public equalizer_impl<Interface>
 public:
     using equalizer_impl<Interface>::equalizer_impl;
 
-    double forgetting_factor() const override { return this->get().forgetting_factor; }
+    double forgetting_factor() const override
+    {
+        return this->d_options.get().forgetting_factor;
+    }
     void set_forgetting_factor(double factor) override
     {
-        this->set(&equalizer_options::forgetting_factor, factor);
+        this->d_options.set(&equalizer_options::forgetting_factor, factor);
     }
 };
 
@@ -80,10 +83,10 @@ class gradient_impl : public equalizer_impl<Interface>
 public:
     using equalizer_impl<Interface>::equalizer_impl;
 
-    double step_size() const override { return this->get().step_size; }
+    double step_size() const override { return this->d_options.get().step_size; }
     void set_step_size(double step) override
     {
-        this->set(&equalizer_options::step_size, step);
+        this->d_options.set(&equalizer_options::step_size, step);
     }
 };
 
@@ -92,10 +95,10 @@ class mccc_impl : public recursive_impl<mccc_equalizer>
 public:
     using recursive_impl::recursive_impl;
 
-    double kernel_width() const override { return get().kernel_width; }
+    double kernel_width() const override { return d_options.get().kernel_width; }
     void set_kernel_width(double width) override
     {
-        set(&equalizer_options::kernel_width, width);
+        d_options.set(&equalizer_options::kernel_width, width);
     }
 };
 

@@ -46,12 +46,7 @@ void receiver_ports::add_output(output port)
 int receiver_ports::absorb(const gr_vector_const_void_star& inputs, int offset, int count)
 {
     const std::lock_guard lock(d_mutex);
-    const std::uint64_t first = nitems_read(0) + offset;
-    const std::uint64_t shift = engine().input().pushed() - first;
-    const auto taken =
-        engine().input().push(static_cast<const gr_complex*>(inputs[0]) + offset, count);
-    get_tags_in_range(d_new_tags, 0, first, first + taken);
-    d_tags.push(d_new_tags, shift);
+    const int taken = feed(engine().input(), inputs, offset, count);
     for (const gr::tag_t& tag : d_new_tags) {
         if (pmt::eq(tag.key, d_training_key)) {
             engine().input().mark(static_cast<dsp::position>(tag.offset),
@@ -59,7 +54,7 @@ int receiver_ports::absorb(const gr_vector_const_void_star& inputs, int offset, 
             d_training_seen = true;
         }
     }
-    return static_cast<int>(taken);
+    return taken;
 }
 
 bool receiver_ports::emit(gr_vector_void_star& outputs, int room, gr_vector_int& written)
@@ -95,6 +90,9 @@ bool receiver_ports::next_block(const gr_vector_int& written)
     const dsp::symbol_span span = engine().next();
     if (span.count == 0) {
         return false;
+    }
+    for (std::size_t number = written.size(); number < d_ports.size(); ++number) {
+        d_ports[number].left = 0; // It was disconnected in the middle of a block.
     }
     for (std::size_t number = 0; number < written.size(); ++number) {
         port_state& port = d_ports[number];

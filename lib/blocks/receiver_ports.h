@@ -3,7 +3,6 @@
 
 #include "blocks/buffered_block.h"
 #include "blocks/status_report.h"
-#include "blocks/tag_queue.h"
 #include "dsp/receiver/receiver_engine.h"
 
 #include <functional>
@@ -53,8 +52,6 @@ private:
     std::vector<port_state> d_ports;
     int d_sps;
     pmt::pmt_t d_training_key;
-    std::vector<gr::tag_t> d_new_tags;
-    tag_queue d_tags;
     bool d_training_seen = false;
     fault_log_limiter d_fault_log;
 };

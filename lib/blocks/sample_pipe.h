@@ -3,8 +3,6 @@
 
 #include "blocks/buffered_block.h"
 #include "blocks/status_report.h"
-#include "blocks/tag_queue.h"
-#include "dsp/receiver/symbol_stream.h"
 
 #include <cstdint>
 #include <mutex>
@@ -32,13 +30,7 @@ private:
     int absorb(const gr_vector_const_void_star& inputs, int offset, int count) override
     {
         const std::lock_guard lock(d_mutex);
-        const std::uint64_t first = nitems_read(0) + offset;
-        const std::uint64_t shift = d_engine.input().pushed() - first;
-        const auto taken = d_engine.input().push(
-            static_cast<const gr_complex*>(inputs[0]) + offset, count);
-        get_tags_in_range(d_new_tags, 0, first, first + taken);
-        d_tags.push(d_new_tags, shift);
-        return static_cast<int>(taken);
+        return feed(d_engine.input(), inputs, offset, count);
     }
 
     bool emit(gr_vector_void_star& outputs, int room, gr_vector_int& written) override
@@ -89,8 +81,6 @@ private:
         d_left = 0;
     }
 
-    std::vector<gr::tag_t> d_new_tags;
-    tag_queue d_tags;
     dsp::symbol_span d_span;
     dsp::index d_left = 0;
     fault_log_limiter d_fault_log;

@@ -23,8 +23,11 @@ public:
         }
     }
 
-    int effort() const override { return get().effort; }
-    void set_effort(int paths) override { set(&dsp::detector_options::effort, paths); }
+    int effort() const override { return d_options.get().effort; }
+    void set_effort(int paths) override
+    {
+        d_options.set(&dsp::detector_options::effort, paths);
+    }
     std::vector<gr_complex> impulse_response() const override
     {
         const std::lock_guard lock(d_mutex);

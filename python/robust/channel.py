@@ -7,7 +7,7 @@ import numpy as np
 from gnuradio import blocks, filter, gr
 from numpy.typing import ArrayLike
 
-from ._arrays import as_samples
+from ._arrays import as_numbers, as_samples, require_reals
 from ._robust import alpha_stable_noise_source_c
 from .noise import scale_for_gsnr
 
@@ -38,7 +38,7 @@ class impulsive_channel(gr.hier_block2):  # type: ignore[misc]
         super().__init__("impulsive_channel", stream, stream)
         self._gsnr_db, self._signal_power = gsnr_db, signal_power
         # The stock filter skips samples when its length changes, so the length is fixed.
-        self._length = min(max(np.size(taps), SPARE_TAPS), MAX_TAPS)
+        self._length = max(as_numbers("taps", taps, 1, MAX_TAPS).size, SPARE_TAPS)
         self._multipath = filter.fir_filter_ccc(1, [0.0] * self._length)
         self._rotator = blocks.rotator_cc()
         self._noise = alpha_stable_noise_source_c(alpha, 0.0, seed, burst_length)
@@ -51,6 +51,7 @@ class impulsive_channel(gr.hier_block2):  # type: ignore[misc]
     def _set_level(
         self, alpha: float, gsnr_db: float, signal_power: float, taps: ArrayLike
     ) -> None:
+        require_reals(signal_power=signal_power)
         if not 0 < signal_power < math.inf:
             raise ValueError(f"signal_power must be above 0 and finite, not {signal_power}")
         energy = float(np.sum(np.abs(taps, dtype=float) ** 2))
@@ -85,7 +86,7 @@ class impulsive_channel(gr.hier_block2):  # type: ignore[misc]
 
     def set_taps(self, taps: ArrayLike) -> None:
         """Takes as many taps as the channel was made with, or 32 if that is more."""
-        response = as_samples("taps", taps)
+        response = as_samples("taps", taps, most=MAX_TAPS)
         if not (response.size <= self._length and response.any() and np.isfinite(response).all()):
             raise ValueError(f"taps must be 1 to {self._length} finite values, not all zero")
         self._set_level(self.alpha(), self._gsnr_db, self._signal_power, response)
@@ -97,6 +98,7 @@ class impulsive_channel(gr.hier_block2):  # type: ignore[misc]
         return self._frequency_offset
 
     def set_frequency_offset(self, frequency_offset: float) -> None:
+        require_reals(frequency_offset=frequency_offset)
         if not abs(frequency_offset) <= 0.5:
             raise ValueError(f"frequency_offset must be from -0.5 to 0.5, not {frequency_offset}")
         self._frequency_offset = frequency_offset

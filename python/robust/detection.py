@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _robust
-from ._arrays import Samples, as_labels, as_points, as_samples, as_starts
+from ._arrays import (
+    MAX_TRAINING,
+    Samples,
+    as_labels,
+    as_points,
+    as_samples,
+    as_starts,
+    require_flags,
+    require_integers,
+)
 
 
 class NoiseModel(NamedTuple):
@@ -61,6 +70,10 @@ def detect(
     their indices. `training_starts` stand for the block's training tags; by default there is
     one, at sample 0. The other keywords are the block's.
     """
+    require_integers(sps=sps, effort=effort)
+    require_flags(
+        adapt_after_training=adapt_after_training, track_carrier=track_carrier, soft_bits=soft_bits
+    )
     received = as_samples("samples", samples)
     starts = as_starts(training_starts, received.size)
     if received.size and not starts:
@@ -71,7 +84,7 @@ def detect(
         sps,
         as_points(constellation),
         as_labels(constellation),
-        as_samples("training_sequence", training_sequence),
+        as_samples("training_sequence", training_sequence, most=MAX_TRAINING),
         adapt_after_training,
         track_carrier,
         effort,

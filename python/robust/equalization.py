@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _robust
-from ._arrays import Samples, as_points, as_samples, as_starts
+from ._arrays import (
+    MAX_TRAINING,
+    Samples,
+    as_points,
+    as_samples,
+    as_starts,
+    require_flags,
+    require_integers,
+    require_reals,
+)
 
 
 @dataclass(frozen=True)
@@ -53,8 +62,22 @@ def equalize(
     strongest path. By default there is one, at sample 0. `taps` are taps to start from.
     The other keywords are the block's.
     """
+    require_integers(
+        num_taps=num_taps,
+        sps=sps,
+        num_feedback_taps=num_feedback_taps,
+        decision_delay=decision_delay,
+    )
+    require_reals(
+        kernel_width=kernel_width, step_size=step_size, forgetting_factor=forgetting_factor
+    )
+    require_flags(
+        adapt_after_training=adapt_after_training,
+        track_carrier=track_carrier,
+        clip_impulses=clip_impulses,
+    )
     received = as_samples("samples", samples)
-    training = as_samples("training_sequence", training_sequence)
+    training = as_samples("training_sequence", training_sequence, most=MAX_TRAINING)
     if training_starts is None and not training.size:
         training_starts = []
     starts = as_starts(training_starts, received.size)
@@ -66,7 +89,7 @@ def equalize(
         *_robust.equalize(
             received,
             starts,
-            algorithm,
+            str(algorithm),
             num_taps,
             num_feedback_taps,
             sps,
@@ -79,6 +102,6 @@ def equalize(
             kernel_width,
             step_size,
             forgetting_factor,
-            None if taps is None else as_samples("taps", taps),
+            None if taps is None else as_samples("taps", taps, most=num_taps + num_feedback_taps),
         )
     )

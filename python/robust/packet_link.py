@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A packet link: PDUs to bursts, and back."""
 
-import operator
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,10 @@ import pmt
 from gnuradio import blocks, filter, gr
 
 from . import _robust
+from ._arrays import require_integers, require_reals
+from ._receivers import make_receiver
 
 PULSE_SYMBOLS = 12
-RECEIVERS = ("mccc", "crls", "clms", "lad", "detector")
 RECEIVER_SPS = 2
 EQUALIZER_TAPS = 25
 DETECTOR_EFFORT = 8  # Behind the blanker and a code, more delivers no more packets.
@@ -24,7 +24,9 @@ def _samples() -> Any:
 
 def _pulse(sps: int, rolloff: float, oversampling: int = 1) -> list[float]:
     """A root-raised-cosine pulse that turns symbols of unit power into samples of unit power."""
-    if not 2 <= operator.index(sps) <= 64:
+    require_integers(sps=sps)
+    require_reals(rolloff=rolloff)
+    if not 2 <= sps <= 64:
         raise ValueError(f"sps must be from 2 to 64, not {sps}")
     if not 0.1 <= rolloff <= 1:
         raise ValueError(f"rolloff must be from 0.1 to 1, not {rolloff}")
@@ -35,6 +37,7 @@ def _pulse(sps: int, rolloff: float, oversampling: int = 1) -> list[float]:
 
 def matched_filter(sps: int, rolloff: float) -> Any:
     """From `sps` samples a symbol to 2, with a gain of 1."""
+    require_integers(sps=sps)
     up = 2 if sps % 2 else 1
     taps = [tap / sps for tap in _pulse(sps, rolloff, up)]
     if up == 1:
@@ -74,6 +77,7 @@ class burst_transmitter(gr.hier_block2):  # type: ignore[misc]
         self._framer.to_basic_block()._post(pmt.intern("in"), pdu)
 
     def set_amplitude(self, amplitude: float) -> None:
+        require_reals(amplitude=amplitude)
         if not 0 <= amplitude <= 1e6:
             raise ValueError(f"amplitude must be from 0 to 1e6, not {amplitude}")
         self._filter.set_taps([amplitude * tap for tap in self._pulse])
@@ -95,8 +99,6 @@ class burst_receiver(gr.hier_block2):  # type: ignore[misc]
         receiver: str = "mccc",
     ) -> None:
         super().__init__("burst_receiver", _samples(), gr.io_signature(0, 0, 0))
-        if receiver not in RECEIVERS:
-            raise ValueError(f"receiver must be one of {', '.join(RECEIVERS)}, not {receiver}")
         self._filter = matched_filter(sps, rolloff)
         self._sps = sps
         self._deframer = _robust.burst_deframer(constellation, RECEIVER_SPS)
@@ -110,14 +112,13 @@ class burst_receiver(gr.hier_block2):  # type: ignore[misc]
         self.connect(self, self._blanker, self._filter, centred, self._finder)
         self.connect(self._filter, mean, (centred, 1))
 
+        self._receiver = make_receiver(
+            receiver, constellation, preamble, RECEIVER_SPS, EQUALIZER_TAPS
+        )
         if receiver == "detector":
-            self._receiver = _robust.sequence_detector(
-                RECEIVER_SPS, constellation, preamble, effort=DETECTOR_EFFORT
-            )
+            self._receiver.set_effort(DETECTOR_EFFORT)
             self.connect((self._receiver, 1), (self._deframer, 1))
         else:
-            make = getattr(_robust, f"{receiver}_equalizer")
-            self._receiver = make(EQUALIZER_TAPS, RECEIVER_SPS, constellation, preamble)
             self.connect(self._receiver, _robust.soft_demapper(constellation), (self._deframer, 1))
         self._receiver.set_log_level("warn")  # Each gap between bursts is a dropout to it.
         self.connect(self._finder, self._receiver, self._deframer)

@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _robust
-from ._arrays import Samples, as_points, as_samples
+from ._arrays import (
+    Samples,
+    as_finite,
+    as_numbers,
+    as_points,
+    as_samples,
+    require_integers,
+    require_reals,
+)
 
 
 class SeparationWarning(UserWarning):
@@ -49,7 +57,9 @@ def separate(
 
     Raises ValueError if no source is found, and warns with SeparationWarning of any other problem.
     """
-    signals = as_samples("x", x, ndim=2)
+    require_integers(num_sources=0 if num_sources is None else num_sources)
+    require_reals(sps=0 if sps is None else sps, rolloff=rolloff)
+    signals = as_numbers("x", x, ndim=2)
     antennas, length = signals.shape
     if not 2 <= antennas <= _robust.max_antennas:
         hint = " Is it transposed?" if antennas > length else ""
@@ -63,9 +73,13 @@ def separate(
         raise ValueError(
             f"num_sources must be from 1 to the {antennas} antennas, not {num_sources}"
         )
+    if not (constellations is None or np.iterable(constellations)):
+        raise TypeError("constellations must be a list of constellations")
     points = [] if constellations is None else [as_points(c).tolist() for c in constellations]
 
-    sources, status = _robust.separate(signals, num_sources or 0, points, sps or 0, rolloff)
+    sources, status = _robust.separate(
+        as_samples("x", signals, 2), num_sources or 0, points, sps or 0, rolloff
+    )
     found, problem = len(sources), status["problem"]
     if found == 0:
         raise ValueError(f"cannot separate x: {problem}")
@@ -87,10 +101,7 @@ def separate(
 
 def perimeter(y: ArrayLike) -> float:
     """The length of the boundary of the convex hull of complex samples."""
-    points = np.asarray(y, complex)
-    if points.ndim != 1 or not np.isfinite(points).all():
-        raise ValueError("y must be one-dimensional and finite")
-    return float(_robust.perimeter(points))
+    return float(_robust.perimeter(as_finite("y", y, 1)))
 
 
 def perimeter_contrast(y: ArrayLike) -> float:
@@ -99,8 +110,8 @@ def perimeter_contrast(y: ArrayLike) -> float:
     It is the product of the rows' perimeters over the square root of the determinant of their
     covariance, and does not change when rows are scaled or reordered.
     """
-    rows = np.asarray(y, complex)
-    if rows.ndim != 2 or not 0 < len(rows) < rows.shape[1]:
+    rows = as_finite("y", y, 2)
+    if not 0 < len(rows) < rows.shape[1]:
         raise ValueError(f"y must be outputs x samples, with more samples, not {rows.shape}")
     perimeters = np.array([perimeter(row) for row in rows])
     if not perimeters.all():

@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _robust
-from ._arrays import as_numbers
+from ._arrays import LARGEST, as_finite, as_numbers, require_flags, require_integers, require_reals
 
 Values = NDArray[np.complex128]
 Kernel = Callable[[Values, Values, float], NDArray[Any]]
-LARGEST = 1e100
-"""Squares and their sums must stay finite."""
 
 
 def gaussian_kernel(a: Values, b: Values, sigma: float) -> NDArray[np.float64]:
@@ -24,17 +22,10 @@ def gaussian_kernel(a: Values, b: Values, sigma: float) -> NDArray[np.float64]:
         return np.asarray(np.exp(-0.5 * (np.abs(a - b) / sigma) ** 2) / (2 * math.pi * sigma**2))
 
 
-def _finite(name: str, values: ArrayLike, ndim: int | None = None) -> Values:
-    array = as_numbers(name, values, ndim).astype(complex, order="F", copy=False)
-    if not np.abs(array).max(initial=0) <= LARGEST:
-        raise ValueError(f"{name} must be finite, and at most {LARGEST:g} in magnitude")
-    return array
-
-
 def _from_polar(name: str, pair: Any) -> Values:
     if not (isinstance(pair, tuple) and len(pair) == 2):
         raise TypeError(f"with polar=True, {name} must be a tuple (magnitudes, angles)")
-    magnitudes, angles = (_finite(name, part) for part in pair)
+    magnitudes, angles = (as_finite(name, part) for part in pair)
     if magnitudes.imag.any() or angles.imag.any():
         raise TypeError(f"with polar=True, the magnitudes and angles of {name} must be real")
     return np.asarray(magnitudes * np.exp(1j * angles))
@@ -54,9 +45,13 @@ def correntropy(
     `kernel` is any positive-definite function that works item by item on complex arrays.
     With `polar`, `a` and `b` are each a tuple (magnitudes, angles in radians).
     """
+    require_reals(sigma=sigma)
+    require_flags(polar=polar)
+    if not callable(kernel):
+        raise TypeError("kernel must be a function of a, b and sigma")
     if not 1 / LARGEST <= sigma <= LARGEST:
         raise ValueError(f"sigma must be from {1 / LARGEST:g} to {LARGEST:g}, not {sigma}")
-    convert = _from_polar if polar else _finite
+    convert = _from_polar if polar else as_finite
     first, second = np.broadcast_arrays(*np.atleast_1d(convert("a", a), convert("b", b)))
     if not first.size:
         raise ValueError("a and b must not be empty")
@@ -89,5 +84,13 @@ def mccc_fit(
     `regressors` has a row for each desired value, and up to 256 columns. A `kernel_width` of 0
     is automatic, as in `mccc_equalizer`: twice the median error magnitude of each iteration.
     """
-    x, d = _finite("regressors", regressors, 2), _finite("desired", desired, 1)
-    return Fit(*_robust.mccc_fit(x, d, kernel_width, max_iterations))
+    require_reals(kernel_width=kernel_width)
+    require_integers(max_iterations=max_iterations)
+    rows, columns = as_numbers("regressors", regressors, 2).shape
+    if not 1 <= columns <= min(rows, _robust.max_taps):
+        raise ValueError(
+            f"regressors must have 1 to {_robust.max_taps} columns, and no fewer rows,"
+            f" not {rows} x {columns}"
+        )
+    x, d = as_finite("regressors", regressors, 2), as_finite("desired", desired, 1, rows)
+    return Fit(*_robust.mccc_fit(x.copy("F"), d.copy(), kernel_width, max_iterations))

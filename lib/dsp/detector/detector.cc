@@ -168,9 +168,12 @@ bool detector::answer_mark(position start)
         float running_error = 1e30f;
         if (testable && !d_waiting && start == d_stream.now()) {
             running_error = d_fit.error_of(estimate, given, d_slicer);
-            d_verdict.genuine = d_options.adapt_after_training &&
-                                running_error < 2 * d_fitted_error &&
-                                monitor.locked() == d_was_locked;
+            d_verdict.genuine =
+                d_options.adapt_after_training &&
+                running_error < std::min(2 * d_fitted_error, unexplained) &&
+                monitor.locked() == d_was_locked;
+            d_fitted_error *=
+                monitor.locked() ? 1 : 0.9f; // A poor fit is not kept for ever.
         }
         if (testable && !d_verdict.genuine) {
             const float error = d_fit.fit(given, d_options.track_carrier, d_slicer);

@@ -19,7 +19,7 @@ namespace gr::robust::dsp {
 
 /// The engine of all four equalizers.
 ///
-/// equalizer.cc runs the blocks of symbols, and equalizer_training.cc answers the marks.
+/// equalizer.cc runs the blocks of symbols, and equalizer_acquire.cc finds the channel.
 class ROBUST_API equalizer final : public receiver_engine
 {
 public:

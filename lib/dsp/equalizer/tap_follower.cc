@@ -9,28 +9,37 @@ tap_follower::tap_follower(index size, const settings& chosen)
     : d_settings(chosen),
       d_solver(size),
       d_taps(size),
-      d_conjugate_input(size)
+      d_conjugate_input(size),
+      d_settling(3 * size)
 {
     std::fill_n(d_errors.data(), recent_errors, chosen.symbol_power); // as with zero taps
 }
 
-/// Returns the recent median. If that has leapt, the channel is new and the past is
-/// dropped.
-float tap_follower::observe(float error_power)
+/// Returns the recent median. The past is dropped if that has leapt, or if the decisions
+/// keep missing the training symbols: wrong taps can be content with their own decisions.
+float tap_follower::observe(float error_power, bool missed)
 {
     d_errors[d_next_error] = error_power;
     d_next_error = (d_next_error + 1) % recent_errors;
     const float median =
         order_statistic(d_errors.data(), recent_errors, recent_errors / 2);
-    if (median > 0.4f * d_settings.symbol_power && median > 8 * d_best_median) {
+    d_settling = std::max<index>(d_settling - 1, 0);
+    d_share_missed += ((missed && d_settling == 0 ? 1.0f : 1e-6f) - d_share_missed) / 16;
+    if (d_share_missed > 0.4f ||
+        (median > 0.4f * d_settings.symbol_power && median > 8 * d_best_median)) {
         d_solver.restart();
         d_best_median = median;
+        d_share_missed = 0;
+        d_settling = 3 * size();
     }
     d_best_median = std::clamp(median, 1e-12f, 1.001f * d_best_median);
     return median;
 }
 
-void tap_follower::update(complex* taps, const complex* regressor, complex error)
+void tap_follower::update(complex* taps,
+                          const complex* regressor,
+                          complex error,
+                          bool missed)
 {
     // The newest entry is an input sample in the feedback equalizer too.
     if (std::any_of(regressor, regressor + size(), is_bad) ||
@@ -45,7 +54,7 @@ void tap_follower::update(complex* taps, const complex* regressor, complex error
     }
     const float error_power = power_of(error);
     const error_weight kernel(
-        d_settings.cost, observe(error_power), d_settings.kernel_width);
+        d_settings.cost, observe(error_power, missed), d_settings.kernel_width);
     d_conjugate_input = Eigen::Map<const Eigen::VectorXcf>(regressor, size())
                             .conjugate()
                             .cast<std::complex<double>>();

@@ -21,19 +21,22 @@ public:
     tap_follower(index size, const settings& chosen);
 
     index size() const { return d_taps.size(); }
-    void update(complex* taps, const complex* regressor, complex error);
+    /// `missed` is for a training symbol that a decision would have got wrong.
+    void update(complex* taps, const complex* regressor, complex error, bool missed);
 
 private:
     static constexpr index recent_errors = 31;
 
-    float observe(float error_power);
+    float observe(float error_power, bool missed);
 
     settings d_settings;
     recursive_solver d_solver;
     Eigen::VectorXcd d_taps;
     Eigen::VectorXcd d_conjugate_input;
     float_buffer d_errors{ recent_errors };
+    index d_settling; // symbols that a new start is still given
     index d_next_error = 0;
+    float d_share_missed = 0;
     float d_best_median = 1e30f; // since the last restart
 };
 

@@ -83,12 +83,6 @@ batch_fit fit_correntropy(const matrix_view& regressors,
                           double kernel_width,
                           int max_iterations)
 {
-    const index size =
-        in_range("the number of taps", regressors.cols(), 1, batch_fit::max_taps);
-    require(regressors.rows() >= size,
-            "the number of rows",
-            "at least that of taps",
-            regressors.rows());
     require(desired.size() == regressors.rows(),
             "the length of desired",
             "the number of rows",
@@ -97,7 +91,7 @@ batch_fit fit_correntropy(const matrix_view& regressors,
     in_range("max_iterations", max_iterations, 1, 10000);
 
     const Eigen::ArrayXd desired_powers = desired.cwiseAbs2();
-    batch_fit fit{ Eigen::VectorXcd::Zero(size) };
+    batch_fit fit{ Eigen::VectorXcd::Zero(regressors.cols()) };
     while (!fit.converged && fit.iterations < max_iterations) {
         const Eigen::ArrayXcd errors = desired - regressors * fit.taps;
         const Eigen::ArrayXd powers = errors.abs2();

@@ -7,8 +7,6 @@
 namespace gr::robust::dsp {
 
 struct batch_fit {
-    static constexpr int max_taps = 256;
-
     Eigen::VectorXcd taps;
     double kernel_width = 0;
     int iterations = 0;
@@ -16,7 +14,8 @@ struct batch_fit {
 };
 
 /// The taps w that maximise the correntropy of `desired` and `regressors` w, by the MCCC
-/// paper's fixed point from w = 0. A kernel width of 0 is automatic.
+/// paper's fixed point from w = 0. A kernel width of 0 is automatic. There are no fewer
+/// rows than columns.
 ROBUST_API batch_fit fit_correntropy(const Eigen::Ref<const Eigen::MatrixXcd>& regressors,
                                      const Eigen::Ref<const Eigen::VectorXcd>& desired,
                                      double kernel_width,

@@ -155,8 +155,9 @@ bytes frame_codec::decode_section(const float* soft, index data_bytes, index cop
     const index stride = interleaver_stride(places);
     std::vector<float> sums(coded_bits(data_bytes));
     for (index place = 0; place < places; ++place) {
+        const float value = std::abs(soft[place]) < 1e30f ? soft[place] : 0;
         sums[place * stride % places % coded_bits(data_bytes)] +=
-            d_whitening[place] != 0 ? -soft[place] : soft[place];
+            d_whitening[place] != 0 ? -value : value;
     }
     // The decoder's metrics have six bits, so weak soft bits are scaled up to use them.
     // It reads two symbols a step and two steps at a time.

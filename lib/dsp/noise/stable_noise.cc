@@ -10,11 +10,11 @@ stable_noise<Sample>::stable_noise(const stable_law& law,
                                    std::optional<std::uint64_t> seed)
     : d_random(seed)
 {
-    set_law(law);
+    set_options(law);
 }
 
 template <typename Sample>
-void stable_noise<Sample>::set_law(const stable_law& law)
+void stable_noise<Sample>::set_options(const stable_law& law)
 {
     require(law.alpha > 0 && law.alpha <= 2, "alpha", "above 0 and at most 2", law.alpha);
     in_range("scale", law.scale, 0, 1e30);

@@ -25,10 +25,10 @@ class ROBUST_API stable_noise
 public:
     stable_noise(const stable_law& law, std::optional<std::uint64_t> seed);
 
-    const stable_law& law() const { return d_law; }
+    const stable_law& options() const { return d_law; }
 
     /// Takes effect with the next sample.
-    void set_law(const stable_law& law);
+    void set_options(const stable_law& law);
 
     /// The stream does not depend on how it is cut into calls.
     void generate(Sample* out, index count);

@@ -27,7 +27,8 @@ public:
 
     void learn(float error_energy, float trial_error_energy)
     {
-        const float saved = error_energy - trial_error_energy;
+        // Wild taps give errors without bound, which would numb the steps for hours.
+        const float saved = std::clamp(error_energy - trial_error_energy, -4.0f, 4.0f);
         d_usual_change += (std::abs(saved) + 1e-12f - d_usual_change) /
                           static_cast<float>(d_trials + 1);
         const float step = std::clamp(saved / d_usual_change, -8.0f, 8.0f);

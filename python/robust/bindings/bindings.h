@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/checks.h"
+
 #include <pybind11/complex.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
@@ -18,6 +20,21 @@ using without_gil = py::call_guard<py::gil_scoped_release>;
 
 template <typename T>
 using array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+/// A sequence as a vector. One too long for any block is refused before it is copied.
+template <typename T = std::complex<float>>
+std::vector<T>
+to_list(const char* name, const py::object& values, const char* items = "numbers")
+{
+    constexpr std::size_t longest = 1000000;
+    const std::size_t size = py::len_hint(values);
+    dsp::require(size <= longest, name, "at most 1000000 long", size);
+    try {
+        return values.cast<std::vector<T>>();
+    } catch (const std::exception&) {
+        throw py::type_error(std::string(name) + " must be a sequence of " + items);
+    }
+}
 
 /// A status struct as a dictionary, with the keys of the block's status message.
 template <typename Status>

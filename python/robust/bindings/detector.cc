@@ -59,14 +59,17 @@ void bind_detector(py::module_& module)
         "Finds the likeliest symbols under heavy-tailed noise, in place of an equalizer.")
         .def(py::init([](int sps,
                          const digital::constellation_sptr& constellation,
-                         const std::vector<gr_complex>& training_sequence,
+                         const py::object& training_sequence,
                          const std::string& training_start_tag,
                          int effort,
                          bool adapt_after_training,
                          bool track_carrier,
                          int status_interval) {
-                 auto block = detector::make(
-                     sps, constellation, training_sequence, training_start_tag);
+                 auto block =
+                     detector::make(sps,
+                                    constellation,
+                                    to_list("training_sequence", training_sequence),
+                                    training_start_tag);
                  block->set_effort(effort);
                  block->set_adapt_after_training(adapt_after_training);
                  block->set_track_carrier(track_carrier);

@@ -63,6 +63,10 @@ py::tuple equalize(const array<dsp::complex>& samples,
 
 } // namespace
 
-void bind_equalize(py::module_& module) { module.def("equalize", &equalize); }
+void bind_equalize(py::module_& module)
+{
+    module.def("equalize", &equalize);
+    module.attr("max_taps") = dsp::equalizer_design::max_taps;
+}
 
 } // namespace gr::robust::bindings

@@ -28,7 +28,7 @@ auto bind_block(py::module_& module,
     const auto make = [=](int num_taps,
                           int sps,
                           const digital::constellation_sptr& constellation,
-                          const std::vector<gr_complex>& training_sequence,
+                          const py::object& training_sequence,
                           const std::string& training_start_tag,
                           int num_feedback_taps,
                           bool adapt_after_training,
@@ -40,7 +40,7 @@ auto bind_block(py::module_& module,
         auto block = Block::make(num_taps,
                                  sps,
                                  constellation,
-                                 training_sequence,
+                                 to_list("training_sequence", training_sequence),
                                  training_start_tag,
                                  num_feedback_taps);
         block->set_adapt_after_training(adapt_after_training);
@@ -57,7 +57,7 @@ auto bind_block(py::module_& module,
              "num_taps"_a,
              "sps"_a,
              "constellation"_a,
-             "training_sequence"_a = std::vector<gr_complex>(),
+             "training_sequence"_a = py::tuple(),
              "training_start_tag"_a = "corr_est",
              "num_feedback_taps"_a = 0,
              py::kw_only(),
@@ -79,7 +79,14 @@ void bind_common_methods(py::module_& module)
              without_gil(),
              "Forward taps, newest sample first, then feedback taps, newest decision "
              "first.")
-        .def("set_taps", &self::set_taps, "taps"_a, without_gil())
+        .def(
+            "set_taps",
+            [](self& block, const py::object& taps) {
+                const auto values = to_list("taps", taps);
+                const py::gil_scoped_release release;
+                block.set_taps(values);
+            },
+            "taps"_a)
         .def("decision_delay", &self::decision_delay, without_gil())
         .def("set_decision_delay", &self::set_decision_delay, "delay"_a, without_gil())
         .def("clip_impulses", &self::clip_impulses, without_gil())

@@ -57,7 +57,11 @@ void bind_packet_link(py::module_& module)
         module,
         "preamble_detector",
         "Tags each burst once, at any gain and through impulses.")
-        .def(py::init(&finder::make),
+        .def(py::init(
+                 [](const py::object& preamble, int sps, double rate, double max_offset) {
+                     return finder::make(
+                         to_list("preamble", preamble), sps, rate, max_offset);
+                 }),
              "preamble"_a,
              "sps"_a,
              "false_alarm_rate"_a = 1e-7,

@@ -73,19 +73,20 @@ void bind_separator(py::module_& module)
         .def(py::init([](int num_inputs,
                          int num_outputs,
                          int block_size,
-                         const std::optional<std::vector<digital::constellation_sptr>>&
-                             constellations,
+                         const std::optional<py::object>& constellations,
                          std::optional<double> sps,
                          double rolloff,
                          bool adapt,
                          int status_interval) {
-                 auto block = self::make(
-                     num_inputs,
-                     num_outputs,
-                     block_size,
-                     constellations.value_or(std::vector<digital::constellation_sptr>()),
-                     sps.value_or(0),
-                     rolloff);
+                 auto block = self::make(num_inputs,
+                                         num_outputs,
+                                         block_size,
+                                         to_list<digital::constellation_sptr>(
+                                             "constellations",
+                                             constellations.value_or(py::tuple()),
+                                             "constellation objects"),
+                                         sps.value_or(0),
+                                         rolloff);
                  block->set_adapt(adapt);
                  block->set_status_interval(status_interval);
                  return block;

@@ -29,7 +29,7 @@ def run(args: Namespace) -> Report:
         f"{'Symbol error rate':20}" + "".join(f"{title:>16}" for title in rates),
         *(
             f"{name:20}" + "".join(f"{column[name]:16.2%}" for column in rates.values())
-            for name in demo.RECEIVERS
+            for name in demo.COMPARED
         ),
         "\nEach burst has a new channel. Our blocks run on their defaults. The stock one has",
         "a clipper in front, and the step and clip level that suit each link best.",

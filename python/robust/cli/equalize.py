@@ -11,20 +11,19 @@ import itertools
 import math
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from gnuradio import blocks, filter
 
-from .. import impulse_blanker, preamble_detector
+from .. import preamble_detector
 from .._arrays import Samples
+from .._receivers import RECEIVERS, make_receiver
 from ..experiments.constellations import POINTS, as_constellation, decide
+from ..experiments.front_end import make_front_end
 from ..experiments.links import TAG
 from ..experiments.parallel import progress
 from ..experiments.plots import constellation_grid
-from ..experiments.receivers import OURS, make_receiver
 from ..experiments.training import match_constellation
 from ..recordings import Recording, open_recording, sigmf_files, streaming
 from ..recordings.formats import open_raw
@@ -35,8 +34,6 @@ from .outputs import Report, output_paths, staged
 
 SEARCHED_SYMBOLS = (48, 512)
 FALSE_ALARM_RATE = 1e-12
-FILTER_SYMBOLS = 8
-MAX_SPS = 1000
 
 
 class Known(NamedTuple):
@@ -74,7 +71,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         help=f"{', '.join(POINTS)}; default: the first that holds the known symbols",
     )
-    add("--receiver", choices=OURS, default="mccc", help="default: mccc")
+    add("--receiver", choices=RECEIVERS, default="mccc", help="default: mccc")
     add("--num-taps", type=within(1, 256), default=21, metavar="N", help="default: 21")
     add("--num-feedback-taps", type=within(0, 64), default=0, metavar="N", help="default: 0")
     arguments.add_output(parser, "NAME.sigmf-meta, NAME.sigmf-data and NAME.png")
@@ -96,24 +93,6 @@ def read_known(args: Namespace) -> Known:
         raise ValueError(f"{args.training}: its values are not points of {wanted}")
     name, points, exact = match
     return Known(name, points, exact[:length], exact[length:])
-
-
-def front_end(sps: float, carrier: float) -> tuple[list[Any], int, int]:
-    """The blocks before the receiver, the samples a symbol after them, and the zeros that must
-    stand on each side of the input. `carrier` is in cycles a sample."""
-    if not (sps == 1 or 1.2 <= sps <= MAX_SPS):
-        raise ValueError(f"samples a symbol must be 1, or from 1.2 to {MAX_SPS}, not {sps:g}")
-    if abs(carrier) > 0.5:
-        raise ValueError("--carrier must be within half the sample rate")
-    chain = [impulse_blanker(), *([blocks.rotator_cc(-2 * math.pi * carrier)] if carrier else [])]
-    if sps in (1, 2):
-        return chain, int(sps), 0
-    # What is left of the clock error is the equalizer's to follow.
-    down, up = Fraction(sps / 2).limit_denominator(1000).as_integer_ratio()
-    margin = math.ceil(FILTER_SYMBOLS * sps / 2)
-    taps = np.sinc(np.arange(-margin * up, margin * up + 1) / up * min(1.5 / sps, 1))
-    taps *= np.hamming(len(taps))
-    return [*chain, filter.rational_resampler_ccf(up, down, taps * up / taps.sum())], 2, margin
 
 
 def assess(output: Recording, known: Known) -> dict[str, Any]:
@@ -152,7 +131,7 @@ def run(args: Namespace) -> Report:
         raise ValueError(f"{args.file} does not tell its sample rate; add --sample-rate")
     sps = args.sps or sample_rate / args.symbol_rate
     known = read_known(args)
-    chain, inner_sps, margin = front_end(sps, args.carrier and args.carrier / sample_rate)
+    chain, inner_sps, margin = make_front_end(sps, args.carrier and args.carrier / sample_rate)
     if known.training.size:
         searched = known.training[: SEARCHED_SYMBOLS[1]].tolist()
         chain.append(preamble_detector(searched, inner_sps, FALSE_ALARM_RATE))

@@ -13,10 +13,11 @@ from typing import Any, get_type_hints
 
 from matplotlib.figure import Figure
 
+from .._receivers import RECEIVERS
 from ..experiments.constellations import POINTS
 from ..experiments.parallel import open_executor
 from ..experiments.plots import panels
-from ..experiments.receivers import OURS, STOCK
+from ..experiments.receivers import STOCK
 from ..experiments.sweep import Measurement, Setting, measure
 from . import arguments
 from .arguments import within
@@ -31,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         shown = " ".join(map(str, default)) if isinstance(default, list) else default
         parser.add_argument(name, default=default, help=f"{meaning}; default: {shown}", **how)
 
-    names = (*OURS, *STOCK)
+    names = (*RECEIVERS, *STOCK)
     chosen = ["detector", "mccc", "stock-nlms"]
     option("--receivers", chosen, ", ".join(names), choices=names, nargs="+", metavar="NAME")
     option(

@@ -5,15 +5,16 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .._arrays import Samples
+from .._receivers import RECEIVERS
 from .constellations import POINTS
 from .links import Link, random_channel, simulate_link
 from .plots import constellation_grid
-from .receivers import OURS, attempts
+from .receivers import attempts
 
 NUM_TAPS = 21
 ALPHA = 1.5
 GSNR_DB = 26
-RECEIVERS = (*OURS, "stock-nlms")
+COMPARED = (*RECEIVERS, "stock-nlms")
 
 Results = dict[str, tuple[Link, dict[str, Samples]]]
 
@@ -36,7 +37,7 @@ def compare(seed: int) -> Results:
         )
         payloads = {
             name: min(attempts(name, link, NUM_TAPS), key=link.symbol_error_rate)
-            for name in RECEIVERS
+            for name in COMPARED
         }
         results[title] = link, payloads
     return results

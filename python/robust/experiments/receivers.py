@@ -7,26 +7,15 @@ from typing import Any
 import numpy as np
 from gnuradio import digital
 
-from .. import _robust
 from .._arrays import Samples
+from .._receivers import RECEIVERS, make_receiver
 from .constellations import as_constellation
 from .links import TAG, Link, run_through
 
-OURS = ("detector", "mccc", "crls", "clms", "lad")
 STOCK = ("stock-nlms", "stock-lms", "stock-dfe")
 STOCK_STEPS = (0.02, 0.06, 0.2, 0.5)
 STOCK_CLIP_LEVELS = (1.8, 2.4, np.inf)
 STOCK_FEEDBACK_TAPS = 4
-
-
-def make_receiver(
-    name: str, constellation: Any, training: Samples, sps: int, num_taps: int, feedback: int = 0
-) -> Any:
-    """One of OURS. The detector has no taps."""
-    if name == "detector":
-        return _robust.sequence_detector(sps, constellation, training.tolist(), TAG)
-    make = getattr(_robust, f"{name}_equalizer")
-    return make(num_taps, sps, constellation, training.tolist(), TAG, feedback)
 
 
 def make_stock(name: str, constellation: Any, link: Link, num_taps: int, step: float) -> Any:
@@ -44,7 +33,7 @@ def make_stock(name: str, constellation: Any, link: Link, num_taps: int, step: f
 def attempts(name: str, link: Link, num_taps: int) -> list[Samples]:
     """The payload from one of ours, or from a stock equalizer at each clip level and step."""
     constellation = as_constellation(link.points)
-    if name in OURS:
+    if name in RECEIVERS:
         block = make_receiver(name, constellation, link.training, link.sps, num_taps)
         return [link.payload(*run_through(block, link.samples, link.starts))]
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// What the equalizer does at a training mark.
+// What the equalizer does to find a channel: at a training mark, or blind.
 #include "dsp/equalizer/equalizer.h"
 
 namespace gr::robust::dsp {

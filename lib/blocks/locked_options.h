@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <mutex>
+
+namespace gr::robust {
+
+/// The getters and setters of a running block. The engine keeps one struct of options,
+/// and checks a whole new one before it takes it.
+template <typename Engine>
+class locked_options
+{
+public:
+    using options = std::decay_t<decltype(std::declval<Engine>().options())>;
+
+    locked_options(Engine& engine, std::mutex& mutex) : d_engine(engine), d_mutex(mutex)
+    {
+    }
+
+    options get() const
+    {
+        const std::lock_guard lock(d_mutex);
+        return d_engine.options();
+    }
+
+    template <typename T>
+    void set(T options::*field, T value)
+    {
+        const std::lock_guard lock(d_mutex);
+        options changed = d_engine.options();
+        changed.*field = value;
+        d_engine.set_options(changed);
+    }
+
+private:
+    Engine& d_engine;
+    std::mutex& d_mutex;
+};
+
+} // namespace gr::robust

@@ -184,7 +184,7 @@ documentation: |-
     Feedback Taps: 0 to 64. They help on channels with deep notches.
     Samples/Symbol: 1 to 8.
     Constellation: a Constellation Object.
-    Training Sequence: symbols at the constellation's scale; 64 or more are safe. If it is empty, the eye must be open from the start.
+    Training Sequence: symbols at the constellation's scale; 64 or more are safe. If it is empty, the equalizer starts blind.
     Training Start Tag: marks the sample at which the first training symbol arrives on its strongest path, and comes out on that symbol.
     Extra Outputs: the taps (newest sample first, then the feedback taps), and the error (decision less output).
 

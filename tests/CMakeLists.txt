@@ -23,3 +23,7 @@ add_executable(qa_allocation qa_allocation.cc)
 target_include_directories(qa_allocation PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(qa_allocation PRIVATE gnuradio-robust Eigen3::Eigen Boost::boost)
 add_test(NAME qa_allocation COMMAND qa_allocation)
+
+add_executable(qa_live_setters qa_live_setters.cc)
+target_link_libraries(qa_live_setters PRIVATE gnuradio-robust gnuradio::gnuradio-blocks)
+add_test(NAME qa_live_setters COMMAND qa_live_setters)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`burst_transmitter` and `burst_receiver`."""
 
-import binascii
 import importlib.util
 import subprocess
 import sys
@@ -15,6 +14,7 @@ import pmt
 from gnuradio import blocks, digital, gr, gr_unittest, robust
 from gnuradio.robust.experiments import packets
 from harness import data_of, source_of, tag_offsets, wait_until
+from references import documented_frame
 from signals import as_constellation, decibels, gaussian, impulsive, nearest, power, ring
 
 QPSK = digital.constellation_qpsk().base()
@@ -29,20 +29,6 @@ def on_air(rng, payloads, constellation=QPSK, sps=4, gaps=(0, 30, 2500), **chann
 def receive(samples, constellation=QPSK, sps=4, **options):
     receiver = robust.burst_receiver(constellation, sps, **options)
     return packets.receive(samples, receiver), receiver.status()
-
-
-def documented_section(data, copies, bits_per_symbol):
-    """A section's labels, from the manual's description alone."""
-    bits = np.r_[np.unpackbits(np.frombuffer(data, np.uint8)), np.zeros(6, int)]
-    taps = ([1, 0, 1, 1, 0, 1, 1], [1, 1, 1, 1, 0, 0, 1])
-    coded = np.stack([np.convolve(bits, t)[: len(bits)] % 2 for t in taps], 1).ravel()
-    places = -(-copies * len(coded) // bits_per_symbol) * bits_per_symbol
-    stride = next(s for s in range(int(0.381966 * places), places) if np.gcd(s, places) == 1)
-    register = [int(bit) for bit in f"{0x4A80:015b}"]
-    for i in range(places):
-        register.append(register[i] ^ register[i + 1])
-    sent = coded[np.arange(places) * stride % places % len(coded)] ^ register[15:]
-    return sent.reshape(-1, bits_per_symbol) @ (1 << np.arange(bits_per_symbol))[::-1]
 
 
 class Link(harness.TestCase):
@@ -108,10 +94,7 @@ class Transmitter(gr_unittest.TestCase):
         burst = packets.transmit([b"first", payload], as_constellation(points), 4)[1]
         pulse = robust.packet_link._pulse(4, 0.35)
         symbols = np.convolve(burst, pulse)[48::4] / 4
-        header = (len(payload) << 13 | 1).to_bytes(3, "big")
-        header += binascii.crc_hqx(header, 0xFFFF).to_bytes(2, "big")
-        body = payload + binascii.crc32(payload).to_bytes(4, "big")
-        labels = np.r_[documented_section(header, 2, 3), documented_section(body, 1, 3)]
+        labels = documented_frame(payload, 1, 3)
         self.assertEqual(len(burst), (128 + len(labels) + 8) * 4 + 48)
         np.testing.assert_array_equal(nearest(points, symbols[128:][: len(labels)]), points[labels])
 

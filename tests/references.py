@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The algorithms in plain NumPy, for the tests to compare with."""
 
+import binascii
+
 import numpy as np
 from scipy import signal
 from signals import decibels, nearest, power
@@ -75,3 +77,27 @@ def max_log_bits(costs):
     masks = 1 << np.arange(int(np.log2(len(labels))))[::-1]
     ratios = [costs[:, labels & m == 0].min(1) - costs[:, labels & m > 0].min(1) for m in masks]
     return np.stack(ratios, 1).ravel()
+
+
+def documented_section(data, copies, bits_per_symbol):
+    """A section's labels, from the manual's description alone."""
+    bits = np.r_[np.unpackbits(np.frombuffer(data, np.uint8)), np.zeros(6, int)]
+    taps = ([1, 0, 1, 1, 0, 1, 1], [1, 1, 1, 1, 0, 0, 1])
+    coded = np.stack([np.convolve(bits, t)[: len(bits)] % 2 for t in taps], 1).ravel()
+    places = -(-copies * len(coded) // bits_per_symbol) * bits_per_symbol
+    stride = next(s for s in range(int(0.381966 * places), places) if np.gcd(s, places) == 1)
+    register = [int(bit) for bit in f"{0x4A80:015b}"]
+    for i in range(places):
+        register.append(register[i] ^ register[i + 1])
+    sent = coded[np.arange(places) * stride % places % len(coded)] ^ register[15:]
+    return sent.reshape(-1, bits_per_symbol) @ (1 << np.arange(bits_per_symbol))[::-1]
+
+
+def documented_frame(payload, sequence, bits_per_symbol):
+    """The labels of the header and the payload."""
+    header = (len(payload) << 13 | sequence).to_bytes(3, "big")
+    header += binascii.crc_hqx(header, 0xFFFF).to_bytes(2, "big")
+    body = payload + binascii.crc32(payload).to_bytes(4, "big")
+    return np.r_[
+        documented_section(header, 2, bits_per_symbol), documented_section(body, 1, bits_per_symbol)
+    ]

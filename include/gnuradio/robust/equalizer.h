@@ -18,8 +18,8 @@ namespace gr::robust {
  * - num_taps: forward taps, one sample apart; 1 to 256.
  * - sps: input samples a symbol; 1 to 8.
  * - constellation: one-dimensional, with 2 to 4,096 points.
- * - training_sequence: at the constellation's scale. With none, the equalizer is
- *   decision-directed from the start.
+ * - training_sequence: at the constellation's scale. With none, the equalizer starts
+ *   blind.
  * - training_start_tag: the key of the training tag.
  * - num_feedback_taps: taps on past decisions; 0 to 64.
  */

@@ -15,6 +15,7 @@ from signals import as_constellation
 EQUALIZERS = ("mccc", "crls", "clms", "lad")
 TAG = "corr_est"
 SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
+"""AddressSanitizer reserves terabytes, and holds on to freed memory."""
 
 gr.logging().set_default_level(gr.log_levels.err)
 hypothesis.settings.register_profile(

@@ -36,7 +36,7 @@ class Link(harness.TestCase):
         payloads = [self.rng.bytes(size) for size in (1, 1500, 2, 77, 1499, 300)]
         air = on_air(self.rng, payloads)
         air = 1e-3 * (air + impulsive(self.rng, len(air), 1.4, 17))
-        for name in robust.packet_link.RECEIVERS:
+        for name in ("detector", *harness.EQUALIZERS):
             self.assertEqual(receive(air, receiver=name)[0], payloads, name)
 
     def test_other_constellations_and_rates(self):

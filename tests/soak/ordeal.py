@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from gnuradio import blocks, gr
+from harness import SANITIZED
 
 from .rig import Inbox, Player, Recorder
 from .subjects import SUBJECTS
@@ -145,7 +146,7 @@ def soak(name, samples, seed):
         "it never worked": not first_error < subject.usable_error,
         "more errors at the end": not last_error <= 1.3 * first_error + 0.002,
         "non-finite output": subject.stays_finite and any(r.non_finite for r in bench.recorders),
-        "memory grows": growth > MOST_GROWTH_MB,
+        "memory grows": growth > MOST_GROWTH_MB and not SANITIZED,
     }
     counts = (bench.player.samples, bench.player.played, meddler.calls, RESTARTS)
     return Result(

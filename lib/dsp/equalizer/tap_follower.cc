@@ -32,7 +32,7 @@ float tap_follower::observe(float error_power, bool missed)
         d_share_missed = 0;
         d_settling = 3 * size();
     }
-    d_best_median = std::clamp(median, 1e-12f, 1.001f * d_best_median);
+    d_best_median = std::max(std::min(median, 1.001f * d_best_median), 1e-12f);
     return median;
 }
 

@@ -81,9 +81,9 @@ def taps() -> None:
 
 def shapes() -> None:
     """samples a symbol, feedback taps and constellations"""
-    for sps, count in ((2, 3), (2, 31), (2, 63), (3, 45), (4, 7), (4, 63)):
+    for sps, count in ((2, 3), (2, 31), (2, 63), (3, 45), (4, 7), (4, 63), (8, 7), (8, 63)):
         compare(f"{sps} sps, {count} taps", scenes.link(sps=sps), num_taps=count)
-    for count, feedback in ((3, 1), (11, 4), (31, 32)):
+    for count, feedback in ((3, 1), (11, 4), (31, 32), (3, 60)):
         compare(f"{count} + {feedback} taps", scenes.link(), num_taps=count, feedback=feedback)
     for name in scenes.GSNR_DB:
         compare(name, scenes.link(name), ("mccc",), name)

@@ -4,6 +4,8 @@
 #include "dsp/checks.h"
 #include "dsp/simd/kernels.h"
 
+#include <utility>
+
 namespace gr::robust::dsp {
 namespace {
 
@@ -155,7 +157,9 @@ symbol_span equalizer::next()
     }
     prepare(run);
     d_block.evaluate(run, d_filter, d_slicer);
-    if (run.count > block_length::shortest && d_guard.suspects(d_block, d_monitor)) {
+    const bool follows_silence = std::exchange(d_in_silence, d_block.is_silent());
+    if (run.count > block_length::shortest && !d_in_silence &&
+        (follows_silence || d_guard.suspects(d_block, d_monitor))) {
         d_length.restart();
         run = next_run();
         d_block.evaluate(run, d_filter, d_slicer);
@@ -180,7 +184,8 @@ symbol_span equalizer::next()
 
 symbol_run equalizer::next_run()
 {
-    const index count = next_count(d_length.symbols());
+    const index count =
+        next_count(d_in_silence ? block_length::longest : d_length.symbols());
     return count > 0 ? make_run(d_stream.now(), count, known_symbols()) : symbol_run{};
 }
 

@@ -100,6 +100,7 @@ private:
 
     bool d_waiting = true;       // for a first training or, without one, for any signal
     bool d_gain_is_stale = true; // must be set from the next input
+    bool d_in_silence = false;   // which passes in the longest blocks
     float d_locked_frequency = 0;
     std::array<complex, block_length::longest> d_symbols{};
     std::array<complex, block_length::longest> d_errors{};

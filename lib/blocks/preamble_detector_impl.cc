@@ -7,6 +7,16 @@
 namespace gr::robust {
 namespace {
 
+struct tag_keys {
+    pmt::pmt_t corr_start = pmt::mp("corr_start");
+    pmt::pmt_t corr_est = pmt::mp("corr_est");
+    pmt::pmt_t phase_est = pmt::mp("phase_est");
+    pmt::pmt_t time_est = pmt::mp("time_est");
+    pmt::pmt_t amp_est = pmt::mp("amp_est");
+    pmt::pmt_t freq_est = pmt::mp("freq_est");
+    pmt::pmt_t snr_est = pmt::mp("snr_est");
+};
+
 class preamble_detector_impl final : public preamble_detector,
                                      public sample_pipe<dsp::preamble_search>
 {
@@ -38,29 +48,23 @@ private:
     void on_block(const dsp::symbol_span& /*span*/, std::uint64_t shift) override
     {
         for (const auto& found : d_engine.detections()) {
-            const std::array<double, 7> values{ found.score,
-                                                std::arg(found.gain),
-                                                found.timing,
-                                                1 / (std::abs(found.gain) + 1e-30),
-                                                2 * dsp::pi * found.frequency / d_sps,
-                                                found.snr_db,
-                                                found.score };
             const pmt::pmt_t source = alias_pmt();
-            for (std::size_t i = 0; i < values.size(); ++i) {
-                add_item_tag(0,
-                             found.where + shift,
-                             d_keys[i],
-                             pmt::from_double(values[i]),
-                             source);
-            }
+            const auto tag = [&](const pmt::pmt_t& key, double value) {
+                add_item_tag(
+                    0, found.where + shift, key, pmt::from_double(value), source);
+            };
+            tag(d_keys.corr_start, found.score);
+            tag(d_keys.phase_est, std::arg(found.gain));
+            tag(d_keys.time_est, found.timing);
+            tag(d_keys.amp_est, 1 / (std::abs(found.gain) + 1e-30));
+            tag(d_keys.freq_est, 2 * dsp::pi * found.frequency / d_sps);
+            tag(d_keys.snr_est, found.snr_db);
+            tag(d_keys.corr_est, found.score);
             ++d_detections;
         }
     }
 
-    std::array<pmt::pmt_t, 7> d_keys{ pmt::mp("corr_start"), pmt::mp("phase_est"),
-                                      pmt::mp("time_est"),   pmt::mp("amp_est"),
-                                      pmt::mp("freq_est"),   pmt::mp("snr_est"),
-                                      pmt::mp("corr_est") };
+    tag_keys d_keys;
     int d_sps;
     std::atomic<std::uint64_t> d_detections = 0;
 };

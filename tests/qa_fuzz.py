@@ -15,7 +15,7 @@ import harness
 import mixtures
 import numpy as np
 from gnuradio import blocks, digital, gr, gr_unittest, robust
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from signals import QAM16, as_constellation, make_link
@@ -264,6 +264,44 @@ class OddArguments(gr_unittest.TestCase):
             self.assertTrue(np.isfinite(drive(block)).all())
 
         self.each(CONSTRUCTORS, check)
+
+
+def wild_levels(rng):
+    """Stretches of symbols, silence and lone impulses, 600 dB apart."""
+    pieces = []
+    for _ in range(rng.integers(2, 7)):
+        size = int(10 ** rng.uniform(1.5, 4.2))
+        piece, kind = rng.choice(QAM16, size) * 10 ** rng.uniform(-15, 15), rng.random()
+        if kind < 0.3:
+            piece *= rng.random(size) < 10 ** rng.uniform(-3, 0)
+        elif kind < 0.4:
+            piece *= 0
+        elif kind < 0.5:
+            piece[rng.integers(size, size=3)] = 9e14
+        pieces.append(piece)
+    return np.concatenate(pieces)
+
+
+class WildLevels(gr_unittest.TestCase):
+    @given(st.integers(0, 2**31))
+    @example(1812714501)
+    @example(402445464)
+    @example(538074084)
+    def test_equalize_stays_finite_from_any_taps(self, seed):
+        rng = np.random.default_rng(seed)
+        samples, options = wild_levels(rng), {}
+        if rng.random() < 0.7:
+            options["taps"] = rng.normal(size=15) * 10 ** rng.uniform(-15, 15)
+        if rng.random() < 0.6:
+            options |= {"training_sequence": rng.choice(QAM16, 64), "training_starts": [5]}
+        options |= {"clip_impulses": rng.random() < 0.7, "adapt_after_training": rng.random() < 0.7}
+        self.assertTrue(np.isfinite(robust.equalize(samples, QAM16, **options).symbols).all())
+
+    @given(st.integers(0, 2**31))
+    def test_detect_stays_finite(self, seed):
+        samples = np.r_[LINK.samples, wild_levels(np.random.default_rng(seed))]
+        result = robust.detect(samples, QAM16, TRAINING, LINK.starts, effort=4, soft_bits=True)
+        self.assertTrue(np.isfinite(result.soft_bits).all())
 
 
 def refuse_huge_sizes():

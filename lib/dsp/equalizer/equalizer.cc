@@ -86,7 +86,9 @@ void equalizer::reset()
     d_filter.delay = d_options.decision_delay >= 0 ? d_options.decision_delay
                                                    : d_filter.shape.default_delay();
     d_filter.carrier = {};
+    d_filter.gain = 1;
     d_filter.set_transparent();
+    d_guard.restart();
     d_block_update.restart();
     d_textbook_update.restart();
     d_monitor.restart(1);
@@ -164,10 +166,11 @@ symbol_span equalizer::next()
         run = next_run();
         d_block.evaluate(run, d_filter, d_slicer);
     }
-    if (!(d_block.error_energy() < 1e30f)) {
-        start_over(run);
-    } else if (!d_waiting) {
+    if (!d_waiting && d_block.is_bounded()) {
         adapt(run, screen(run));
+    }
+    if (!d_block.is_bounded()) { // The guard may have put another block in its place.
+        start_over(run);
     }
 
     const index count = run.count;

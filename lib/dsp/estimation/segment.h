@@ -76,6 +76,7 @@ public:
     /// True if the forward filter's output is one tone, which holds nothing to learn.
     bool is_tone() const;
 
+    bool is_bounded() const { return d_error_energy < 1e30f; }
     bool is_silent() const { return d_input.power < 1e-30f; }
 
     index count() const { return d_count; }

@@ -23,19 +23,23 @@ class Player(gr.sync_block):
         self.samples = self.played = 0
 
     def work(self, _, outputs):
+        done = 0
+        while done < len(outputs[0]) and self.has_more():
+            count = min(self.rows.shape[1], len(outputs[0]) - done)
+            for output, row in zip(outputs, self.rows, strict=True):
+                output[done : done + count] = row[:count]
+            for mark in self.marks[self.marks < count].tolist():
+                self.add_item_tag(0, self.nitems_written(0) + done + mark, KEY, pmt.PMT_T)
+            self.rows, self.marks = self.rows[:, count:], self.marks[self.marks >= count] - count
+            done += count
+        self.samples += done
+        return done or WORK_DONE
+
+    def has_more(self):
         if not self.rows.shape[1]:
-            self.rows, self.marks = next(self.episodes, (None, None))
+            self.rows, self.marks = next(self.episodes, (self.rows, self.marks))
             self.played += 1
-        if self.rows is None:
-            return WORK_DONE
-        count = min(self.rows.shape[1], len(outputs[0]))
-        for output, row in zip(outputs, self.rows, strict=True):
-            output[:count] = row[:count]
-        for mark in self.marks[self.marks < count]:
-            self.add_item_tag(0, self.nitems_written(0) + int(mark), KEY, pmt.PMT_T)
-        self.rows, self.marks = self.rows[:, count:], self.marks[self.marks >= count] - count
-        self.samples += count
-        return count
+        return self.rows.shape[1] > 0
 
 
 class Recorder(gr.sync_block):

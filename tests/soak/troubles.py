@@ -38,7 +38,7 @@ TROUBLES = (
     lambda rng, rows: rows * tone(rng, rows.shape[1]),
     lambda rng, rows: rows * np.float32(0),
     lambda rng, rows: rows * np.float32(rng.integers(2)) + 3 * tone(rng, rows.shape[1]),
-    lambda rng, rows: np.resize(NOISE[rng.integers(1000) :], rows.shape),
+    lambda rng, rows: NOISE[rng.integers(1000) :][: rows.size].reshape(rows.shape),
 )
 
 

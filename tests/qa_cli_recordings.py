@@ -104,6 +104,15 @@ class Equalize(command_line.TestCase):
         written = self.assert_decoded(link, self.result("equalize", *words))
         self.assertAlmostEqual(written.get_global_field("core:sample_rate"), 2400)
 
+    def test_the_gaps_between_bursts_do_not_count_as_errors(self):
+        link, words = self.save_link(frames=1, length=400)
+        bursts = np.tile(np.pad(link.samples, (0, 20_000)), 5)
+        bursts += 0.03 * gaussian(np.random.default_rng(0), len(bursts))
+        bursts.astype("c8").tofile(self.folder / "link.cf32")
+        result = self.result(*words)
+        self.assertEqual(result["trainings"], 5)
+        self.assertLess(result["evm_db"], -25)
+
     def test_starts_blind_with_no_training(self):
         link, _ = self.save_link(frames=1, length=6000)
         result = self.result("equalize", "link.cf32", "--sps", 4, "--constellation", "16qam")

@@ -95,18 +95,17 @@ def read_known(args: Namespace) -> Known:
     return Known(name, points, exact[:length], exact[length:])
 
 
-def assess(output: Recording, known: Known) -> dict[str, Any]:
-    [shown] = output.survey()
-    errors = np.abs(shown - known.points[decide(known.points, shown)]) ** 2
+def measure_evm_db(symbols: Samples, points: Samples) -> float:
+    """From the median error, which is deaf to impulses: ln 2 times a Gaussian error's mean."""
+    errors = np.abs(symbols - points[decide(points, symbols)]) ** 2
+    return 10 * math.log10(np.median(errors) / math.log(2) + 1e-12)
+
+
+def count_errors(output: Recording, known: Known) -> dict[str, int]:
     start = min(len(known.training), output.length)
     [checked] = output.read(start, min(start + len(known.payload), output.length))
-    sent = known.payload[: len(checked)]
-    return {
-        # The median is deaf to impulses and to gaps. Gaussian errors have ln 2 times their mean.
-        "evm_db": 10 * math.log10(np.median(errors) / math.log(2) + 1e-12),
-        "symbols_checked": len(checked),
-        "symbol_errors": int(np.sum(known.points[decide(known.points, checked)] != sent)),
-    }
+    wrong = known.points[decide(known.points, checked)] != known.payload[: len(checked)]
+    return {"symbols_checked": len(checked), "symbol_errors": int(wrong.sum())}
 
 
 def describe(values: dict[str, Any]) -> str:
@@ -114,14 +113,14 @@ def describe(values: dict[str, Any]) -> str:
         "{symbols:,} symbols of {constellation}, {trainings} training sequence(s)",
         "EVM             {evm_db:.1f} dB",
         "carrier offset  {carrier_offset:+.2e} cycles a symbol",
-        *(
-            ["symbol errors   {symbol_errors} of {symbols_checked:,}"]
-            * bool(values["symbols_checked"])
-        ),
-        *(["bad samples     {bad_samples:,}, read as zero"] * bool(values["bad_samples"])),
-        "\nSymbols: {output}\nPlot: {plot}",
     ]
-    return "\n".join(lines).format_map(values)
+    if values["symbols_checked"]:
+        lines.append("symbol errors   {symbol_errors} of {symbols_checked:,}")
+    if values["bad_samples"]:
+        lines.append("bad samples     {bad_samples:,}, read as zero")
+    if not values["locked"]:
+        lines.append("It was not locked at the end of the recording.")
+    return "\n".join([*lines, "\nSymbols: {output}\nPlot: {plot}"]).format_map(values)
 
 
 def run(args: Namespace) -> Report:
@@ -166,10 +165,12 @@ def run(args: Namespace) -> Report:
             for start in starts
         ]
         sigmf_files.write_metadata(meta, output, f"{args.file.name}, equalized", notes)
-        panels = {"received": recording.survey(), args.receiver: output.survey()}
+        [shown] = output.survey(starts)
+        panels = {"received": recording.survey(), args.receiver: shown}
         constellation_grid(args.file.name, {"": panels}).savefig(picture, dpi=90)
-        quality = assess(output, known)
-
-    values = receiver.status() | quality | {"constellation": known.name, "symbols": output.length}
+        values = receiver.status() | count_errors(output, known)
+    if args.receiver != "detector":  # Its symbols are decisions, and its status has the EVM.
+        values["evm_db"] = measure_evm_db(shown, known.points)
+    values |= {"constellation": known.name, "symbols": output.length}
     values |= {"output": paths[2], "plot": paths[1]}
     return Report(values, describe(values))

@@ -52,7 +52,7 @@ def decide(points: Samples, symbols: ArrayLike) -> NDArray[np.intp]:
     """The index of the point nearest to each symbol."""
     pieces = np.array_split(np.ravel(symbols), np.size(symbols) // 4096 + 1)  # to spare memory
     indices = np.concatenate([np.abs(piece[:, None] - points).argmin(1) for piece in pieces])
-    return indices.reshape(np.shape(symbols))
+    return np.reshape(indices, np.shape(symbols))
 
 
 def count_bit_errors(points: Samples, symbols: ArrayLike, sent: ArrayLike) -> int:

@@ -8,7 +8,7 @@ from gnuradio import blocks, filter, gr
 from numpy.typing import ArrayLike
 
 from ._arrays import as_numbers, as_samples, require_reals
-from ._robust import alpha_stable_noise_source_c
+from ._robust import alpha_stable_noise_source_c, tag_delay
 from .noise import scale_for_gsnr
 
 MAX_TAPS = 65536
@@ -40,12 +40,12 @@ class impulsive_channel(gr.hier_block2):  # type: ignore[misc]
         # The stock filter skips samples when its length changes, so the length is fixed.
         self._length = max(as_numbers("taps", taps, 1, MAX_TAPS).size, SPARE_TAPS)
         self._multipath = filter.fir_filter_ccc(1, [0.0] * self._length)
-        self._rotator = blocks.rotator_cc()
+        self._tag_delay, self._rotator = tag_delay(), blocks.rotator_cc()
         self._noise = alpha_stable_noise_source_c(alpha, 0.0, seed, burst_length)
         self.set_taps(taps)
         self.set_frequency_offset(frequency_offset)
         adder = blocks.add_cc()
-        self.connect(self, self._multipath, self._rotator, adder, self)
+        self.connect(self, self._multipath, self._tag_delay, self._rotator, adder, self)
         self.connect(self._noise, (adder, 1))
 
     def _set_level(
@@ -92,7 +92,7 @@ class impulsive_channel(gr.hier_block2):  # type: ignore[misc]
         self._set_level(self.alpha(), self._gsnr_db, self._signal_power, response)
         self._taps: list[complex] = response.tolist()
         self._multipath.set_taps(self._taps + [0.0] * (self._length - response.size))
-        self._multipath.declare_sample_delay(int(np.argmax(np.abs(response))))
+        self._tag_delay.set_delay(int(np.argmax(np.abs(response))))
 
     def frequency_offset(self) -> float:
         return self._frequency_offset

@@ -16,7 +16,7 @@ from .rig import Inbox, Player, Recorder
 from .subjects import SUBJECTS
 from .troubles import episodes
 
-SETTLING_PASSES = 2
+SETTLING_PASSES = 4
 RESTARTS = 20
 MOST_GROWTH_MB = 8
 
@@ -45,7 +45,7 @@ class Bench:
         self.subject, self.calm, self.graph = subject, threading.Event(), gr.top_block()
         troubled = itertools.takewhile(lambda _: not self.calm.is_set(), troubles)
         self.player = Player(len(subject.rows), itertools.chain(troubled, self.clean_passes()))
-        kept = 4 * subject.rows.shape[1]
+        kept = (SETTLING_PASSES + 2) * subject.rows.shape[1]
         self.recorders = [Recorder(item_type, kept) for item_type in subject.outputs]
         for port in range(len(subject.rows)):
             self.graph.connect((self.player, port), (subject.chain[0], port))

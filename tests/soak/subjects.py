@@ -85,7 +85,11 @@ def receiver(name, sps=1, **options):
         settings["effort"] = (64, 1, 256, 0)
         actions.append(lambda _: block.impulse_response())
     else:
-        settings |= {"clip_impulses": FLAG, "decision_delay": (-1, 0, 20, 21)}
+        # A delay that was chosen for a faulty channel stays until the next restart, so it is fixed.
+        settings |= {
+            "clip_impulses": FLAG,
+            "decision_delay": (block.decision_delay(), -1, 0, 20, 21),
+        }
         textbook = "forgetting_factor" if name in ("mccc", "crls") else "step_size"
         settings[textbook] = (0, 0.99, 1e-3, -1)
         size = len(block.taps())

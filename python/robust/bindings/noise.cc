@@ -4,6 +4,7 @@
 #include "dsp/noise/stable_noise.h"
 
 #include <gnuradio/robust/alpha_stable_noise_source.h>
+#include <gnuradio/robust/tag_delay.h>
 
 namespace gr::robust::bindings {
 namespace {
@@ -97,6 +98,11 @@ void bind_noise(py::module_& module)
              "seed"_a = py::none())
         .def("beta", &source_f::beta, without_gil())
         .def("set_beta", &source_f::set_beta, "beta"_a, without_gil());
+
+    py::class_<tag_delay, gr::sync_block, gr::block, gr::basic_block, tag_delay::sptr>(
+        module, "tag_delay")
+        .def(py::init(&tag_delay::make))
+        .def("set_delay", &tag_delay::set_delay, "samples"_a);
 
     module.def("fill_with_real_noise", &fill_with_noise<float>);
     module.def("fill_with_complex_noise", &fill_with_noise<gr_complex>);

@@ -17,7 +17,7 @@ std::optional<std::uint64_t> checked_seed(const std::optional<py::object>& seed)
     dsp::require(py::isinstance(*seed, py::module_::import("numbers").attr("Integral")),
                  "seed",
                  "None or an integer",
-                 std::string(py::str(seed->get_type())));
+                 std::string(py::str(py::type::handle_of(*seed))));
     const py::int_ value = py::module_::import("operator").attr("index")(*seed);
     dsp::require(value >= py::int_(0) && value <= py::int_(UINT64_MAX),
                  "seed",

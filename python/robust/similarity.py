@@ -58,7 +58,10 @@ def correntropy(
     values = np.asarray(kernel(first, second, float(sigma)))
     if values.shape != first.shape:
         raise ValueError(f"kernel must give an array of shape {first.shape}, not {values.shape}")
-    return values.mean(axis)
+    try:
+        return values.mean(axis)
+    except (TypeError, OverflowError) as error:
+        raise TypeError(f"axis must be None, or one or more of the axes: {error}") from error
 
 
 @dataclass(frozen=True)

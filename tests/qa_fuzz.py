@@ -15,7 +15,7 @@ import harness
 import mixtures
 import numpy as np
 from gnuradio import blocks, digital, gr, gr_unittest, robust
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from signals import QAM16, as_constellation, make_link
@@ -179,6 +179,13 @@ def odd(good):
     return st.one_of(near(good), near(good), st.sampled_from(EDGES), odd_arrays())
 
 
+def asks_for_gigabytes(size):
+    """That much noise is a valid request, but a slow one."""
+    if not isinstance(size, int | np.ndarray) or np.asarray(size).dtype.kind not in "iu":
+        return False
+    return np.prod(size, dtype=float) > 1e7
+
+
 def drive(block):
     """Runs it on a short link, and returns what comes out."""
     if isinstance(block, digital.adaptive_algorithm):
@@ -233,6 +240,7 @@ class OddArguments(gr_unittest.TestCase):
     def call_oddly(self, data, function, good):
         keys = data.draw(st.lists(st.sampled_from(list(good)), min_size=1, max_size=2, unique=True))
         changed = {key: data.draw(odd(good[key]), label=key) for key in keys}
+        assume(not asks_for_gigabytes(changed.get("size")))
         # A value can be fine alone, and make another argument wrong.
         with self.works_or_names(*good):
             return function(**good | changed)

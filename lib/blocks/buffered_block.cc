@@ -50,7 +50,7 @@ bool buffered_block::input_has_ended() const
     return false;
 }
 
-int buffered_block::feed(dsp::symbol_stream& stream,
+int buffered_block::feed(dsp::sample_source& stream,
                          const gr_vector_const_void_star& inputs,
                          int offset,
                          int count)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blocks/tag_queue.h"
-#include "dsp/receiver/symbol_stream.h"
+#include "dsp/receiver/sample_source.h"
 
 #include <gnuradio/block.h>
 #include <gnuradio/io_signature.h>
@@ -45,7 +45,7 @@ protected:
     virtual void end_output() = 0;
 
     /// absorb() for one input. The samples go to `stream`, and their tags to both lists.
-    int feed(dsp::symbol_stream& stream,
+    int feed(dsp::sample_source& stream,
              const gr_vector_const_void_star& inputs,
              int offset,
              int count);

@@ -23,8 +23,8 @@ public:
         return d_engine.options();
     }
 
-    template <typename T>
-    void set(T options::*field, T value)
+    template <typename T, typename Base>
+    void set(T Base::*field, T value)
     {
         const std::lock_guard lock(d_mutex);
         options changed = d_engine.options();

@@ -42,13 +42,19 @@ public:
     {
         d_options.set(&options::track_carrier, on);
     }
+    double carrier_bandwidth() const override { return d_options.get().carrier_bandwidth; }
+    void set_carrier_bandwidth(double bandwidth) override
+    {
+        d_options.set(&options::carrier_bandwidth, bandwidth);
+    }
+
     int status_interval() const override { return d_status.interval(); }
     void set_status_interval(int symbols) override { d_status.set_interval(symbols); }
 
 protected:
     using options = typename locked_options<Engine>::options;
 
-    dsp::receiver_engine& engine() override { return d_engine; }
+    dsp::receiver& engine() override { return d_engine; }
 
     Engine d_engine;
     locked_options<Engine> d_options{ d_engine, d_mutex };

@@ -29,6 +29,8 @@ receiver_ports::receiver_ports(int sps, const std::string& training_start_tag)
     : d_sps(sps),
       d_training_key(pmt::mp(training_start_tag))
 {
+    d_slip_tag.key = pmt::mp("slip");
+    d_slip_tag.value = pmt::PMT_T;
     set_relative_rate(1, std::max(sps, 1)); // The engine refuses a bad sps.
     add_output({ sizeof(gr_complex), 1, false, [this] { return engine().symbols(); } });
 }
@@ -99,13 +101,18 @@ bool receiver_ports::next_block(const gr_vector_int& written)
         port.items = static_cast<const char*>(port.format.fetch());
         port.left = span.count * port.format.items_per_symbol;
     }
-    d_tags.pop_before(span.end, [&](gr::tag_t& tag) {
-        const dsp::index symbol = span.symbol_of(static_cast<dsp::position>(tag.offset));
+    const auto place = [&](gr::tag_t tag, dsp::index symbol) {
         for (unsigned number = 0; number < written.size(); ++number) {
             tag.offset = nitems_written(number) + written[number] +
                          symbol * d_ports[number].format.items_per_symbol;
             add_item_tag(number, tag);
         }
+    };
+    if (span.follows_slip) {
+        place(d_slip_tag, 0);
+    }
+    d_tags.pop_before(span.end, [&](const gr::tag_t& tag) {
+        place(tag, span.symbol_of(static_cast<dsp::position>(tag.offset)));
     });
     if (d_status.due(span.count)) {
         send_status();

@@ -3,7 +3,7 @@
 
 #include "blocks/buffered_block.h"
 #include "blocks/status_report.h"
-#include "dsp/receiver/receiver_engine.h"
+#include "dsp/receiver/receiver.h"
 
 #include <functional>
 #include <mutex>
@@ -27,7 +27,7 @@ protected:
     receiver_ports(int sps, const std::string& training_start_tag);
     void add_output(output port);
 
-    virtual dsp::receiver_engine& engine() = 0;
+    virtual dsp::receiver& engine() = 0;
 
     /// Guards the engine.
     mutable std::mutex d_mutex;
@@ -52,6 +52,7 @@ private:
     std::vector<port_state> d_ports;
     int d_sps;
     pmt::pmt_t d_training_key;
+    gr::tag_t d_slip_tag;
     bool d_training_seen = false;
     fault_log_limiter d_fault_log;
 };

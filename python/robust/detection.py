@@ -17,6 +17,7 @@ from ._arrays import (
     as_starts,
     require_flags,
     require_integers,
+    require_reals,
 )
 
 
@@ -50,6 +51,8 @@ class Detection:
     noise: NoiseModel
     status: dict[str, Any]
     """At the end, with the keys of the block's status message."""
+    slips: NDArray[np.int64]
+    """Where the block would tag "slip": from there the alignment or rotation may differ."""
 
 
 def detect(
@@ -62,6 +65,7 @@ def detect(
     effort: int = 64,
     adapt_after_training: bool = True,
     track_carrier: bool = True,
+    carrier_bandwidth: float = 0.0,
     soft_bits: bool = False,
 ) -> Detection:
     """Detect the symbols in an array, with the same result as the block `sequence_detector`.
@@ -71,6 +75,7 @@ def detect(
     one, at sample 0. The other keywords are the block's.
     """
     require_integers(sps=sps, effort=effort)
+    require_reals(carrier_bandwidth=carrier_bandwidth)
     require_flags(
         adapt_after_training=adapt_after_training, track_carrier=track_carrier, soft_bits=soft_bits
     )
@@ -78,7 +83,7 @@ def detect(
     starts = as_starts(training_starts, received.size)
     if received.size and not starts:
         raise ValueError("training_starts is empty, so the training_sequence would never be used")
-    symbols, symbol_starts, soft, response, cursor, noise, status = _robust.detect(
+    symbols, symbol_starts, soft, response, cursor, noise, status, slips = _robust.detect(
         received,
         starts,
         sps,
@@ -87,8 +92,9 @@ def detect(
         as_samples("training_sequence", training_sequence, most=MAX_TRAINING),
         adapt_after_training,
         track_carrier,
+        carrier_bandwidth,
         effort,
         soft_bits,
     )
     taps = np.array(response, np.complex64)
-    return Detection(symbols, symbol_starts, soft, taps, cursor, NoiseModel(*noise), status)
+    return Detection(symbols, symbol_starts, soft, taps, cursor, NoiseModel(*noise), status, slips)

@@ -34,6 +34,8 @@ class Equalization:
     """The delay that belongs to `taps`, in samples."""
     status: dict[str, Any]
     """At the end, with the keys of the blocks' status message."""
+    slips: NDArray[np.int64]
+    """Where the block would tag "slip": from there the alignment or rotation may differ."""
 
 
 def equalize(
@@ -48,6 +50,7 @@ def equalize(
     num_feedback_taps: int = 0,
     adapt_after_training: bool = True,
     track_carrier: bool = True,
+    carrier_bandwidth: float = 0.0,
     clip_impulses: bool = True,
     decision_delay: int = -1,
     kernel_width: float = 0.0,
@@ -69,7 +72,10 @@ def equalize(
         decision_delay=decision_delay,
     )
     require_reals(
-        kernel_width=kernel_width, step_size=step_size, forgetting_factor=forgetting_factor
+        carrier_bandwidth=carrier_bandwidth,
+        kernel_width=kernel_width,
+        step_size=step_size,
+        forgetting_factor=forgetting_factor,
     )
     require_flags(
         adapt_after_training=adapt_after_training,
@@ -97,6 +103,7 @@ def equalize(
             training,
             adapt_after_training,
             track_carrier,
+            carrier_bandwidth,
             clip_impulses,
             decision_delay,
             kernel_width,

@@ -38,6 +38,11 @@ public:
     virtual bool track_carrier() const = 0;
     virtual void set_track_carrier(bool track) = 0;
 
+    //! The PLL's, in radians a symbol as for the stock Costas loop, up to 0.2. With 0,
+    //! the default, it is as narrow as the carrier allows.
+    virtual double carrier_bandwidth() const = 0;
+    virtual void set_carrier_bandwidth(double bandwidth) = 0;
+
     //! Symbols between status messages, 10,000 by default; 0 sends none.
     virtual int status_interval() const = 0;
     virtual void set_status_interval(int symbols) = 0;

@@ -7,8 +7,8 @@
 
 namespace gr::robust::dsp {
 
-/// Sample p of symbol k, times the gain and with the carrier removed, is the sum over l
-/// of tap(p, l) s[k - l], for l from -precursors() to postcursors().
+/// Sample p of symbol k, after the gain and the NCO, is the sum over l of tap(p, l)
+/// s[k - l], for l from -precursors() to postcursors().
 struct channel {
     static constexpr index max_sps = 2;
     /// Paths are sought this many symbols to either side of the strongest.
@@ -25,17 +25,13 @@ struct channel {
     /// The response at a sample, counted from the first one that a symbol touches.
     complex response(index sample) const
     {
-        return sample >= 0 && sample < span() * sps
-                   ? phases[sample % sps].taps[span() - 1 - sample / sps]
-                   : 0;
+        return sample >= 0 && sample < span() * sps ? phases[sample % sps].taps[tap_of(sample)] : 0;
     }
+    index tap_of(index sample) const { return span() - 1 - sample / sps; }
 
     index sps;
     /// Each sampling phase as a filter from symbols to samples.
-    std::array<filter, max_sps> phases{ filter({ 2 * reach + 1, 0, 1 }),
-                                        filter({ 2 * reach + 1, 0, 1 }) };
-    float gain = 1;
-    dsp::carrier carrier;
+    std::array<filter, max_sps> phases{ filter({ 2 * reach + 1, 0, 1 }), filter({ 2 * reach + 1, 0, 1 }) };
 };
 
 } // namespace gr::robust::dsp

@@ -2,86 +2,82 @@
 #include "dsp/detector/channel_fit.h"
 
 #include "dsp/simd/kernels.h"
+#include "dsp/sync/frequency_step.h"
 
 namespace gr::robust::dsp {
+namespace {
+
+/// A prior this small rules a tap out.
+constexpr float ruled_out = 1e-12f;
+/// What a plain sequence cannot show, the data will: room for it, in symbols.
+constexpr index spare_precursors = 2;
+constexpr index spare_postcursors = 6;
+
+} // namespace
 
 channel_fit::channel_fit(index sps, index capacity)
-    : d_result(sps),
+    : d_channel(sps),
       d_search(sps, channel::reach * sps, capacity),
+      d_conditioner(capacity * sps),
       d_symbols(capacity + window),
-      d_conditioned(capacity * sps),
-      d_samples{ planar_buffer(capacity), planar_buffer(capacity) },
-      d_rows{ segment({ window, 0, 1 }, capacity), segment({ window, 0, 1 }, capacity) },
+      d_samples(capacity * sps),
+      d_block(sps, capacity),
       d_solver(window),
-      d_longest(capacity / 3 + 1)
+      d_longest(capacity / 3 + 1),
+      d_slope(capacity),
+      d_powers(capacity)
 {
 }
 
-void channel_fit::load(const channel& model, const training& given)
+/// Returns the input's power.
+float channel_fit::load(symbol_run run, const correction& with)
 {
-    const index sps = model.sps;
-    const conditioning how{ 8 * std::sqrt(given.level),
-                            model.gain,
-                            model.carrier.phase,
-                            model.carrier.frequency / static_cast<float>(sps) };
-    condition(given.samples, given.count * sps, how, d_conditioned);
-    for (index n = 0; n < given.count * sps; ++n) {
-        d_samples[n % sps].set(n / sps, d_conditioned[n]);
-    }
     d_symbols.clear();
-    copy(given.symbols, given.count, d_symbols + channel::reach);
+    copy(*run.known, run.count, d_symbols + channel::reach);
+    run.limit = 2 * std::sqrt(run.level);
+    const float power = d_conditioner.power_of(run);
+    run.limit *= 4;
+    d_conditioner.load(run, with, 0, run.count * run.sps, d_samples);
+    return power;
 }
 
 /// On the samples that unknown symbols do not reach by these paths. Returns the median
 /// error.
-float channel_fit::evaluate(const channel& model,
-                            const extent& paths,
-                            index count,
-                            const slicer& points)
+float channel_fit::evaluate(const channel& model, const extent& paths, index count)
 {
     const index first = paths.postcursors;
-    float error = 0;
-    for (index p = 0; p < model.sps; ++p) {
-        d_rows[p].evaluate({ d_symbols + (channel::reach + first),
-                             count - first - paths.precursors,
-                             1,
-                             1e15f,
-                             {},
-                             d_samples[p] + first },
-                           model.phases[p],
-                           points);
-        error += order_statistic(
-            d_rows[p].error_powers(), d_rows[p].count(), d_rows[p].count() / 2);
-    }
-    return error / static_cast<float>(model.sps);
+    d_block.evaluate(model, d_symbols + (channel::reach + first), d_samples + first * model.sps, count - first - paths.precursors);
+    return d_block.mean([](const segment& rows) { return rows.median_error(); });
 }
 
-float channel_fit::error_of(const channel& known,
-                            const training& given,
-                            const slicer& points)
+/// Of the last evaluation.
+float channel_fit::misfit()
 {
-    load(known, given);
-    return evaluate(
-        known, { known.precursors(), known.postcursors() }, given.count, points);
+    const float residuals = d_block.mean([](const segment& rows) { return robust_mean(rows.error_powers(), rows.count()); });
+    const float samples = d_block.mean([this](const segment& rows) {
+        for (index t = 0; t < rows.count(); ++t) {
+            d_powers[t] = power_of(rows.desired()[t]);
+        }
+        return robust_mean(d_powers.data(), rows.count());
+    });
+    return (residuals + 1e-20f) / (samples + 1e-20f);
 }
 
-float channel_fit::fit(const training& given, bool find_frequency, const slicer& points)
+training_score channel_fit::score(const channel& known, const block_request& training, float resolution)
 {
-    const float limit = 2 * std::sqrt(given.level);
-    const float power = condition(given.samples,
-                                  given.count * d_result.sps,
-                                  { limit, 1 / limit, 0, 0 },
-                                  d_conditioned)
-                            .power;
-    d_result.gain = 1 / (limit * std::sqrt(std::max(power, 1e-12f)));
-    d_result.carrier = {
-        0,
-        find_frequency
-            ? d_search.find(
-                  given.samples, limit, given.symbols, given.count, given.hints.frequency)
-            : 0
-    };
-    for (filter& phase : d_result.phases) {
+    const float power = load(training.run, training.correction);
+    const float error = evaluate(known, { known.precursors(), known.postcursors() }, training.run.count);
+    return { misfit(), error / resolution, power, d_block.weigh(error) };
+}
+
+float channel_fit::fit(const fit_request& given)
+{
+    symbol_run run = given.run.first(given.known);
+    run.limit = 2 * std::sqrt(run.level);
+    const float power = std::max(d_conditioner.power_of(run), 1e-12f * run.level);
+    const float frequency = given.find_frequency ? d_search.find(run, given.hints.frequency) : 0;
+    d_result = { { 1 / std::sqrt(power), { 0, frequency } }, run.timing };
+    for (filter& phase : d_channel.phases) {
         phase.shape.forward_taps = window;
         phase.delay = channel::reach;
         phase.taps.clear();
@@ -90,69 +86,70 @@ float channel_fit::fit(const training& given, bool find_frequency, const slicer&
         d_prior[i] = 0.5f / static_cast<float>(1 + std::abs(i - channel::reach));
     }
 
-    constexpr int searching_rounds = 8;
-    extent paths{ 0, 0 };
-    for (int round = 0; round < searching_rounds + 2; ++round) {
-        if (round == searching_rounds) {
-            // A path too weak to stand out may still lie next to the others.
-            paths = significant_extent(7);
-            paths = { std::min(paths.precursors + 1, channel::reach),
-                      std::min(paths.postcursors + 1, channel::reach) };
-            for (index i = 0; i < window; ++i) {
-                const index l = channel::reach - i;
-                d_prior[i] = l >= -paths.precursors && l <= paths.postcursors
-                                 ? std::max(d_prior[i], 1e-3f)
-                                 : 1e-12f;
-            }
-        }
-        load(d_result, given);
-        const float error = evaluate(d_result, paths, given.count, points);
-        solve(round == 0 ? std::min(error, given.hints.noise_share) : error * optimism(),
-              error,
-              find_frequency && round > 0,
-              paths.postcursors);
-        paths = round < searching_rounds ? significant_extent(12) : paths;
+    extent paths = given.plain ? extent{ 0, 0 } : search_paths(given, run);
+    restrict_prior(paths);
+    for (int round = 0; round < (given.plain ? 4 : 2); ++round) {
+        refit(given, run, paths, given.plain && round == 0);
     }
     // Empty taps at the front leave a symbol to the look-ahead alone for as many steps.
-    // At 2 samples a symbol they stay, as room for the symbol clock to drift.
-    const float negligible = 0.25f * evaluate(d_result, paths, given.count, points);
-    for (float dropped = 0; d_result.sps == 1 && paths.precursors > 0;
-         --paths.precursors) {
-        dropped += power_of(d_result.phases[0].taps[channel::reach + paths.precursors]);
+    // At 2 samples a symbol they stay, as room for the pulse to move.
+    const float negligible = 0.25f * evaluate(d_channel, paths, run.count);
+    for (float dropped = 0; run.sps == 1 && paths.precursors > 0; --paths.precursors) {
+        dropped += power_of(d_channel.phases[0].taps[channel::reach + paths.precursors]);
         if (dropped > negligible) {
             break;
         }
     }
+    paths = given.plain ? extent{ spare_precursors, spare_postcursors } : paths;
     trim(paths);
-    return error_of(d_result, given, points) * optimism();
+    load(run, d_result.correction);
+    d_result.error = evaluate(d_channel, paths, run.count) * optimism();
+    return misfit() * optimism();
+}
+
+channel_fit::extent channel_fit::search_paths(const fit_request& given, const symbol_run& run)
+{
+    extent paths{ 0, 0 };
+    for (int round = 0; round < 8; ++round) {
+        refit(given, run, paths, round == 0);
+        paths = significant_extent(12);
+    }
+    // A path too weak to stand out may still lie next to the others.
+    paths = significant_extent(7);
+    return { std::min(paths.precursors + 1, channel::reach), std::min(paths.postcursors + 1, channel::reach) };
+}
+
+void channel_fit::restrict_prior(const extent& paths)
+{
+    for (index i = 0; i < window; ++i) {
+        const index l = channel::reach - i;
+        d_prior[i] = l >= -paths.precursors && l <= paths.postcursors ? std::max(d_prior[i], 1e-3f) : ruled_out;
+    }
 }
 
 /// Residuals understate the noise by what the fit has absorbed.
 float channel_fit::optimism() const
 {
-    const auto rows = static_cast<float>(d_rows[0].count());
+    const auto rows = static_cast<float>(d_block[0].count());
     return rows / std::max(rows - d_freedom, rows / 8);
 }
 
 /// One reweighted Newton step for each phase, then for the frequency and the priors.
-void channel_fit::solve(float noise,
-                        float median_error,
-                        bool with_frequency,
-                        index first_row)
+void channel_fit::refit(const fit_request& given, const symbol_run& run, const extent& paths, bool is_first)
 {
-    const error_weight weight(criterion::correntropy, std::max(noise, median_error));
-    const index rows = d_rows[0].count();
-    const float middle = static_cast<float>(rows - 1) / 2;
-    const auto phases = static_cast<float>(d_result.sps);
+    load(run, d_result.correction);
+    const float median_error = evaluate(d_channel, paths, run.count);
+    const float noise = is_first ? std::min(median_error, given.hints.noise_share) : median_error * optimism();
+    d_block.weigh(std::max(noise, median_error));
+    const index rows = d_block[0].count();
+    const auto phases = static_cast<float>(run.sps);
     std::array<float, window> prior{};
     d_significance.fill(0);
     d_freedom = 0;
-    float pull = 0;
-    float stiffness = 1e-6f;
-    for (index p = 0; p < d_result.sps; ++p) {
-        segment& block = d_rows[p];
-        planar_buffer& taps = d_result.phases[p].taps;
-        block.weigh(weight);
+    frequency_step step;
+    for (index p = 0; p < d_channel.sps; ++p) {
+        segment& block = d_block[p];
+        planar_buffer& taps = d_channel.phases[p].taps;
         const float unit_variance =
             std::max(noise, 1e-7f) / median_to_mean / block.fill(d_solver);
         for (index i = 0; i < window; ++i) {
@@ -168,33 +165,24 @@ void channel_fit::solve(float noise,
             d_significance[i] += power_of(taps[i]) / (variance * determined);
             d_freedom += determined / phases;
         }
-        for (index t = 0; t < rows; ++t) {
-            const float lever = two_pi * (static_cast<float>(t) - middle);
-            pull += lever *
-                    (block.weighted_errors()[t] * std::conj(block.forward()[t])).imag();
-            stiffness +=
-                lever * lever * block.weights()[t] * power_of(block.forward()[t]);
-        }
+        step.add(block, d_slope);
     }
     // The floor lets a tap come back once the noise estimate has fallen.
     for (index i = 0; i < window; ++i) {
         d_prior[i] =
-            d_prior[i] <= 1e-12f
+            d_prior[i] <= ruled_out
                 ? d_prior[i]
                 : std::max(prior[i], 0.3f * noise / static_cast<float>(rows) + 1e-10f);
     }
-    if (with_frequency) {
-        const float change =
-            std::clamp(pull / stiffness, -0.1f / (middle + 1), 0.1f / (middle + 1));
-        d_result.carrier.frequency += change;
-        d_result.carrier.phase -= change * (middle + static_cast<float>(first_row));
+    if (given.find_frequency && !is_first) {
+        retune(d_result.correction.carrier, step.size(rows), static_cast<float>(rows - 1) / 2 + static_cast<float>(paths.postcursors));
     }
 }
 
 /// The outermost taps that stand out by this much, with the weaker end cut back to fit.
 channel_fit::extent channel_fit::significant_extent(float threshold) const
 {
-    threshold += 2 * static_cast<float>(d_result.sps - 1);
+    threshold += 2 * static_cast<float>(d_channel.sps - 1);
     const auto significance = [&](index l) { return d_significance[channel::reach - l]; };
     const index longest = std::min(channel::max_span - 2, d_longest);
     extent paths{ channel::reach, channel::reach };
@@ -215,7 +203,7 @@ channel_fit::extent channel_fit::significant_extent(float threshold) const
 
 void channel_fit::trim(const extent& paths)
 {
-    for (filter& phase : d_result.phases) {
+    for (filter& phase : d_channel.phases) {
         phase.shape.forward_taps = paths.precursors + paths.postcursors + 1;
         phase.delay = paths.precursors;
         for (index i = 0; i < window; ++i) {

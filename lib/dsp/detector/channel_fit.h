@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/detector/channel.h"
-#include "dsp/estimation/segment.h"
-#include "dsp/receiver/offset_search.h"
-#include "dsp/receiver/symbol_stream.h"
+#include "dsp/detector/channel_block.h"
+#include "dsp/receiver/symbol_estimator.h"
+#include "dsp/sync/offset_search.h"
 
 namespace gr::robust::dsp {
 
@@ -15,22 +14,16 @@ namespace gr::robust::dsp {
 class channel_fit
 {
 public:
-    struct training {
-        const_planar samples; ///< points at the first symbol's own sample
-        const_planar symbols;
-        index count;
-        float level;
-        burst_hints hints;
-    };
-
     channel_fit(index sps, index capacity);
 
-    /// Returns the median power of the residuals, for an input of unit power.
-    float fit(const training& given, bool find_frequency, const slicer& points);
-    const channel& result() const { return d_result; }
+    /// Returns the misfit.
+    float fit(const fit_request& given);
+    const channel& estimate() const { return d_channel; }
+    /// Its error is the median power of the residuals.
+    const acquisition& result() const { return d_result; }
 
-    /// The same measure for a channel that is already known.
-    float error_of(const channel& known, const training& given, const slicer& points);
+    /// Of a channel that is already known, and has this search_model::resolution.
+    training_score score(const channel& known, const block_request& training, float resolution);
 
 private:
     static constexpr index window = 2 * channel::reach + 1;
@@ -40,25 +33,28 @@ private:
         index postcursors;
     };
 
-    void load(const channel& model, const training& given);
-    float evaluate(const channel& model,
-                   const extent& paths,
-                   index count,
-                   const slicer& points);
+    float load(symbol_run run, const correction& with);
+    float evaluate(const channel& model, const extent& paths, index count);
+    float misfit();
     float optimism() const;
-    void solve(float noise, float median_error, bool with_frequency, index first_row);
+    extent search_paths(const fit_request& given, const symbol_run& run);
+    void restrict_prior(const extent& paths);
+    void refit(const fit_request& given, const symbol_run& run, const extent& paths, bool is_first);
     extent significant_extent(float threshold) const;
     void trim(const extent& paths);
 
-    channel d_result;
+    channel d_channel;
+    acquisition d_result;
     offset_search d_search;
+    conditioner d_conditioner;
     planar_buffer d_symbols; // with zeros for the unknown ones on both sides
-    planar_buffer d_conditioned;
-    std::array<planar_buffer, channel::max_sps> d_samples;
-    std::array<segment, channel::max_sps> d_rows;
+    planar_buffer d_samples;
+    channel_block d_block;
     least_squares d_solver;
     index d_longest; // a span that leaves enough samples to fit
     float d_freedom = 0;
+    planar_buffer d_slope;
+    float_buffer d_powers;
     planar_buffer d_step{ window };
     float_buffer d_ridge{ window };
     std::array<float, window> d_prior{};

@@ -34,11 +34,13 @@ void search_model::build(const channel& from, const noise_model& noise)
     }
     std::array<complex, (max_span + max_ahead) * channel::max_sps> response{};
     columns.clear();
+    energy = 1e-12f;
     for (index n = 0; n < span * sps; ++n) {
         for (index i = 0; i <= order; ++i) {
             response[n] += whitener[order - i] * from.response(n - i);
         }
         columns.set(n / sps * width + n % sps, response[n]);
+        energy += power_of(response[n]) / static_cast<float>(sps);
     }
 
     build_look_ahead(response.data(), noise.law.scale);

@@ -46,6 +46,8 @@ struct search_model {
     float persistence = 0;
     /// The share of the input's power by which two symbols' first differences show.
     float resolution = 1;
+    /// The mean power of a whitened sample's signal.
+    float energy = 1;
     planar_buffer whitener{ noise_model::order + 1 }; ///< oldest sample first
     planar_buffer ahead_filters{ width * filter_stride };
     planar_buffer columns{ max_span * width };

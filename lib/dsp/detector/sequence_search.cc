@@ -62,6 +62,7 @@ sequence_search::sequence_search(const std::vector<complex>& points)
         d_penalties[a] = a < d_num_points ? 0 : never;
     }
     std::fill_n(d_known_penalties.data() + 1, max_lanes, never);
+    d_committed.reserve(max_effort);
     restart();
 }
 
@@ -72,6 +73,29 @@ void sequence_search::restart()
     for (index age = 0; age < search_model::max_span; ++age) {
         d_survivors[0].history = d_survivors[0].history.pushed(d_silence);
     }
+    commit();
+}
+
+void sequence_search::commit()
+{
+    d_committed.assign(d_survivors.begin(), d_survivors.begin() + d_num_survivors);
+    d_committed_steps = d_steps;
+}
+
+void sequence_search::rewind()
+{
+    std::copy(d_committed.begin(), d_committed.end(), d_survivors.begin());
+    d_num_survivors = static_cast<index>(d_committed.size());
+    d_steps = d_committed_steps;
+}
+
+complex sequence_search::expected(const search_model& model, index phase) const
+{
+    complex sample;
+    for (index age = 0; age < model.span; ++age) {
+        sample += d_values[d_survivors[0].history[age]] * model.column(age)[phase];
+    }
+    return sample;
 }
 
 void sequence_search::step(const search_model& model,
@@ -110,6 +134,7 @@ void sequence_search::step(const search_model& model,
         d_state_mask = state_mask(d_masked_span = model.span);
     }
     ++d_steps;
+    ++d_tries;
     const float best = d_metrics[parent_of(d_keys[0]) * d_stride + symbol_of(d_keys[0])];
     index kept = 0;
     for (index n = 0; n < count && kept < effort; ++n) {
@@ -125,7 +150,7 @@ void sequence_search::step(const search_model& model,
         // A hash table with one slot a bucket. What a collision evicts only misses a
         // merge.
         const std::uint64_t state = digest(path.history, d_state_mask);
-        if (std::exchange(d_seen[state >> 54U], state + d_steps) != state + d_steps) {
+        if (std::exchange(d_seen[state >> 54U], state + d_tries) != state + d_tries) {
             ++kept;
         }
     }

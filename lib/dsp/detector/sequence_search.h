@@ -31,6 +31,13 @@ public:
               bool may_be_silent,
               index effort);
 
+    /// What the best path makes of the last step's whitened sample `phase`.
+    complex expected(const search_model& model, index phase) const;
+
+    /// The steps so far stand. rewind() goes back to here, by 32 steps at most.
+    void commit();
+    void rewind();
+
     /// Updates the newest of `count` symbols, which were traced before but for the steps
     /// since, to the best path. `end` points past the newest.
     void trace(index count, planar end);
@@ -61,6 +68,9 @@ private:
     symbol_history d_state_mask;
     index d_masked_span = 0;
     std::uint64_t d_steps = 0;
+    std::uint64_t d_tries = 0; // steps, with those that were rewound
+    std::vector<survivor> d_committed;
+    std::uint64_t d_committed_steps = 0;
     float_buffer d_metrics;
     float_buffer d_surges;
     float_buffer d_ranks;

@@ -1,242 +1,224 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/equalizer/blind_fit.h"
 
-#include "dsp/receiver/offset_search.h"
+#include "dsp/receiver/link_thresholds.h"
 #include "dsp/simd/kernels.h"
 
-#include <array>
-
 namespace gr::robust::dsp {
-
 namespace {
 
-constexpr index opening_symbols = 128;
-/// Symbols over which the carrier's phase is taken to hold still.
-constexpr index still_symbols = 64;
-constexpr int most_modulus_steps = 40;
-constexpr float modulus_damping = 0.05f;
+/// A burst's edges are found to within this many symbols.
+constexpr index chunk = 32;
+/// Symbols by which a rotation is chosen.
+constexpr index opening = 128;
+/// Fewer symbols a tap than this would fit the noise.
+constexpr index fewest_per_tap = 4;
+constexpr int decision_rounds = 6;
 constexpr float decision_ridge = 5e-4f;
+/// The share of the M-th power's range in which the carrier is sought, if that is more
+/// than carrier::search_range.
+constexpr float searched_share = 0.4f;
 
 } // namespace
 
 index blind_fit::window(const filter_shape& shape, const slicer& points)
 {
-    const float taps =
-        static_cast<float>(shape.forward_taps) / std::sqrt(static_cast<float>(shape.sps));
-    return padded(static_cast<index>(
-        std::clamp(24 * taps / points.min_distance_squared(), 512.0f, 4096.0f)));
+    const float taps = static_cast<float>(shape.forward_taps) / std::sqrt(static_cast<float>(shape.sps));
+    const auto symbols = static_cast<index>(std::clamp(24 * taps / points.min_distance_squared(), 512.0f, 4096.0f));
+    return padded(std::max(symbols, 2 * fewest_per_tap * shape.size()));
 }
 
 blind_fit::blind_fit(const filter_shape& shape, const slicer& points, criterion cost)
-    : d_cost(cost),
-      d_segment(shape, window(shape, points)),
+    : d_points(points),
+      d_cost(cost),
+      d_block(shape, points, window(shape, points)),
+      d_modulus(shape, points, window(shape, points), d_block),
       d_line(points.alphabet(), window(shape, points)),
-      d_filter(shape),
+      d_loop(window(shape, points), shape.samples_for(window(shape, points))),
+      d_state(shape),
       d_fallback(shape),
       d_solver(shape.size()),
       d_ridge(shape.size()),
-      d_errors(window(shape, points)),
-      d_gradient(shape.size()),
+      d_powers(window(shape, points) / chunk + 1),
+      d_reference(window(shape, points)),
       d_step(shape.size())
 {
-    const auto share = 1 / static_cast<float>(points.alphabet().points.size());
-    float fourth_moment = 0;
-    complex mean_square;
-    for (const complex point : points.alphabet().points) {
-        fourth_moment += share * power_of(point) * power_of(point);
-        mean_square += share * point * point;
-    }
-    d_kurtosis = std::max(2 + power_of(mean_square) - fourth_moment, 0.3f);
+    std::fill_n(d_ridge.data(), shape.size(), decision_ridge);
 }
 
-float blind_fit::fit(const symbol_run& run,
-                     const filter& running,
-                     bool find_carrier,
-                     const slicer& points)
+blind_score blind_fit::fit(const blind_request& wanted, const filter& running, bool may_move)
 {
-    const float max_offset = find_carrier ? offset_search::max_offset : 0;
-    start(run, running.delay, points);
-    if (d_line.order() <= 2) { // Such a line shows through any echoes.
-        find_frequency(run, points, max_offset);
-    }
-    d_segment.evaluate(run, d_filter, points);
-    d_segment.weigh({ criterion::squared_error, 1 });
-    d_segment.fill(d_solver);
-    for (index i = 0; i < d_filter.shape.size(); ++i) {
-        d_ridge[i] =
-            i < d_filter.shape.forward_taps ? modulus_damping : 1e9f; // No feedback yet.
-    }
-    d_solver.invert(d_ridge.data());
+    d_request = wanted;
+    find_burst(wanted.running.run);
+    const float running_error = error_of(d_run, running, wanted.running.correction.after(d_skipped));
 
-    open_eye(run, points);
-    for (int moves = 0; moves < 2 && recentre(); ++moves) {
-        open_eye(run, points);
-    }
-    find_frequency(run, points, max_offset);
-    choose_phase(run, running, points);
+    d_run.timing = {};
+    d_state.taps.delay = may_move ? running.shape.default_delay() : running.delay;
+    d_state.taps.set_transparent();
+    d_state.correction = { d_block.unit_gain(d_run), {} };
+    find_carrier();
+    d_error = error_of(d_run, d_state.taps, d_state.correction);
 
-    // Decisions over the whole run mislead if the phase wanders.
-    d_fallback = d_filter;
-    const float rough_error = opening_error(run, d_filter, points);
-    refine(run, points);
-    const float error = opening_error(run, d_filter, points);
-    if (!(error < 1.2f * rough_error)) {
-        std::swap(d_filter, d_fallback);
-        return rough_error;
+    d_has_taps = d_run.count >= fewest_per_tap * running.shape.size() + longest_period &&
+                 classify(d_block.rows().forward() + longest_period, d_run.count - longest_period) == pattern::random;
+    if (d_has_taps) {
+        open_eye(may_move);
+        refine();
     }
-    return error;
+    choose_rotation(running);
+    return { d_error, running_error };
 }
 
-void blind_fit::start(const symbol_run& run, index delay, const slicer& points)
+/// A clock error leaves the run's first symbol off the grid, perhaps by whole symbols.
+acquisition blind_fit::result() const
 {
-    d_filter.delay = delay;
-    d_filter.carrier = {};
-    // From one start it can end in the same local minimum each time, so the starts take
-    // turns.
-    constexpr std::array<index, 4> eighths{ 4, 2, 4, 6 };
-    d_filter.taps.clear();
-    d_filter.taps.set(
-        (d_filter.shape.forward_taps - 1) * eighths[d_fits++ % eighths.size()] / 8, 1);
-    d_filter.gain = 1 / std::sqrt(run.level);
-    d_segment.evaluate(run, d_filter, points);
-    d_filter.gain /= std::sqrt(std::max(d_segment.input().power, 1e-12f));
+    const timing start = d_run.after(-d_skipped).timing;
+    const auto sps = static_cast<float>(d_run.sps);
+    const float whole = std::round(start.offset / sps);
+    return { d_state.correction.after(-d_skipped - static_cast<index>(whole)), { start.offset - whole * sps, start.rate }, d_error };
 }
 
-/// Scales the taps for outputs of unit power, and returns the factor that they got.
-float blind_fit::normalise(const symbol_run& run, const slicer& points)
+/// Leaves out the ends of the window if they are much weaker than the rest.
+void blind_fit::find_burst(const symbol_run& window)
 {
-    d_segment.evaluate(run, d_filter, points);
-    const float energy = real_inner(d_segment.forward(), d_segment.forward(), run.count);
-    const float gain = std::sqrt(static_cast<float>(run.count) / (energy + 1e-6f));
-    scale(gain, d_filter.taps, d_filter.taps, d_filter.shape.size());
-    return gain;
-}
-
-/// Newton steps on the kurtosis of the output, which is least for one symbol alone.
-void blind_fit::open_eye(const symbol_run& run, const slicer& points)
-{
-    const index size = d_filter.shape.size();
-    const float rate = 1 / (d_kurtosis * static_cast<float>(run.count));
-    // Outside the signal's band, the taps would only fit the noise.
-    const float leak = d_filter.shape.sps > 1 ? 0.01f : 0;
-    for (int step = 0; step < most_modulus_steps; ++step) {
-        modulus_errors(normalise(run, points), points.alphabet().peak_power + 0.7f);
-        d_segment.correlate(d_errors, d_gradient);
-        blend(-leak / rate, d_filter.taps, 1, d_gradient, size);
-        d_solver.solve(d_gradient, d_step);
-        blend(rate, d_step, 1, d_filter.taps, size);
-        if (rate * rate * real_inner(d_gradient, d_step, size) < 2e-5f) {
-            break;
-        }
+    const index chunks = (window.count + chunk - 1) / chunk;
+    for (index i = 0; i < chunks; ++i) {
+        const float gain = d_block.unit_gain(window.after(i * chunk).first(chunk));
+        d_powers[i] = 1 / gain / gain;
     }
-    normalise(run, points);
+    const float weak = order_statistic(d_powers.data(), chunks, chunks * 3 / 4) / 3;
+    index first = 0;
+    index end = chunks;
+    while (d_powers[first] < weak) {
+        ++first;
+    }
+    while (d_powers[end - 1] < weak) {
+        --end;
+    }
+    d_skipped = first * chunk;
+    d_run = window.first(end * chunk).after(d_skipped);
+    d_run.known.reset();
 }
 
-/// The constant-modulus error, less its part along y. Beyond the power `cap` it falls
-/// again, so that impulses count for little.
-void blind_fit::modulus_errors(float gain, float cap)
+float blind_fit::error_of(const symbol_run& run, const filter& taps, const correction& with)
 {
-    const const_planar outputs = d_segment.forward();
-    const index count = d_segment.count();
-    for (index t = 0; t < count; ++t) {
-        const complex y = gain * outputs[t];
-        const float power = power_of(y);
-        d_errors.set(t, y * ((1.5f - std::min(power, cap)) * cap / std::max(power, cap)));
+    if (d_request.loop) {
+        d_loop.start(*d_request.loop);
     }
-    // Two BPSK symbols in quadrature have a constant modulus too. E y^2 tells them apart.
-    for (index first = 0; d_line.order() <= 2 && first < count; first += still_symbols) {
-        const index end = std::min(first + still_symbols, count);
-        complex square;
-        for (index t = first; t < end; ++t) {
-            square += outputs[t] * outputs[t];
-        }
-        square /= real_inner(outputs + first, outputs + first, end - first) + 1e-20f;
-        for (index t = first; t < end; ++t) {
-            d_errors.set(t, d_errors[t] + gain * square * std::conj(outputs[t]));
-        }
-    }
-    const float along =
-        real_inner(outputs, d_errors, count) * gain / static_cast<float>(count);
-    blend(-along * gain, outputs, 1, d_errors, count);
+    d_block.evaluate(run, taps, with, d_request.loop ? &d_loop : nullptr);
+    return d_block.rows().median_error();
 }
 
-/// Moves the taps by whole symbols, if their tail is cut off at one end only.
-bool blind_fit::recentre()
+/// Tries the CMA, unless the samples are as good as symbols already.
+void blind_fit::open_eye(bool may_move)
 {
-    const filter_shape& shape = d_filter.shape;
-    const index edge = shape.forward_taps / 5 / shape.sps * shape.sps;
-    const const_planar newest = d_filter.taps + (shape.forward_taps - edge);
-    const float late = real_inner(d_filter.taps, d_filter.taps, edge);
-    const float early = real_inner(newest, newest, edge);
-    if (std::max(late, early) < 3 * std::min(late, early) + 5e-3f) {
-        return false;
+    const float lock = std::min(thresholds::lock_share * d_points.min_distance_squared(), thresholds::highest_lock_error);
+    if (d_error < thresholds::negligible * lock) {
+        return;
     }
-    const index delay = d_filter.delay;
-    d_filter.move_delay(delay + (late > early ? -edge : edge));
-    d_filter.delay = delay;
-    return true;
+    d_fallback = d_state;
+    if (d_line.order() > 2) { // Only a lower line shows through any echoes.
+        d_state.correction.carrier = {};
+    }
+    d_modulus.fit(d_run, d_state);
+    if (may_move) {
+        align();
+    }
+    find_carrier();
+    const float error = error_of(d_run, d_state.taps, d_state.correction);
+    if (error < d_error) {
+        d_error = error;
+    } else {
+        std::swap(d_state, d_fallback);
+        d_run.timing = {};
+    }
 }
 
-void blind_fit::find_frequency(const symbol_run& run,
-                               const slicer& points,
-                               float max_offset)
+/// Moves the delay by whole symbols, to where the output is most like the input.
+void blind_fit::align()
 {
-    d_segment.evaluate(run, d_filter, points);
-    const carrier found = d_line.find(d_segment.forward(), run.count, max_offset);
-    d_filter.carrier.phase += found.phase;
+    filter& taps = d_state.taps;
+    d_block.evaluate(d_run, taps, d_state.correction);
+    d_block.rows().correlate(d_block.rows().forward(), d_step);
+    index strongest = 0;
+    for (index i = 1; i < taps.shape.forward_taps; ++i) {
+        strongest = power_of(d_step[i]) > power_of(d_step[strongest]) ? i : strongest;
+    }
+    const index sps = d_run.sps;
+    const index first = taps.cursor() % sps;
+    const index last = first + (taps.shape.forward_taps - 1 - first) / sps * sps;
+    const index cursor = std::min(first + (strongest - first + sps / 2) / sps * sps, last);
+    taps.delay = taps.shape.forward_taps - 1 - cursor;
+}
+
+/// Adds the carrier that is left on the outputs.
+void blind_fit::find_carrier()
+{
+    filter& taps = d_state.taps;
+    d_block.evaluate(d_run, taps, d_state.correction);
+    const float range = std::max(carrier::search_range, searched_share / static_cast<float>(d_line.order()));
+    const carrier found = d_line.find(d_block.rows().forward(), d_run.count, d_request.loop ? range : 0);
     // Turning the samples turns each tap by its own angle, which the taps must undo.
-    const float step = two_pi * found.frequency / static_cast<float>(d_filter.shape.sps);
-    const index own = d_filter.shape.forward_taps - 1 - d_filter.delay;
-    for (index i = 0; i < d_filter.shape.forward_taps; ++i) {
-        d_filter.taps.set(
-            i, d_filter.taps[i] * std::polar(1.0f, step * static_cast<float>(i - own)));
+    const float step = two_pi * found.frequency / static_cast<float>(d_run.sps);
+    for (index i = 0; i < taps.shape.forward_taps; ++i) {
+        taps.taps.set(i, taps.taps[i] * std::polar(1.0f, step * static_cast<float>(i - taps.cursor())));
     }
-    d_filter.carrier.frequency += found.frequency;
-}
-
-void blind_fit::choose_phase(symbol_run run, const filter& running, const slicer& points)
-{
-    run.count = std::min(run.count, opening_symbols);
-    d_segment.evaluate(run, running, points);
-    copy(d_segment.forward(), run.count, d_errors);
-    const float first = d_filter.carrier.phase;
-    float best_phase = first;
+    carrier& nco = d_state.correction.carrier;
+    nco.frequency = std::clamp(nco.frequency + found.frequency, -carrier::max_frequency, carrier::max_frequency);
+    // Of the rotations that the line cannot tell apart, not all fit the constellation.
+    const float first = nco.phase + found.phase;
     float least = 1e30f;
     for (int turn = 0; turn < d_line.order(); ++turn) {
-        d_filter.carrier.phase =
-            first + static_cast<float>(turn) / static_cast<float>(d_line.order());
-        d_segment.evaluate(run, d_filter, points);
-        const complex likeness = inner(d_errors, d_segment.forward(), run.count);
-        const float cost =
-            d_segment.error_energy() * (1 - 0.01f * std::cos(std::arg(likeness)));
-        if (cost < least) {
-            least = cost;
-            best_phase = d_filter.carrier.phase;
+        correction turned = d_state.correction;
+        turned.carrier.phase = first + static_cast<float>(turn) / static_cast<float>(d_line.order());
+        d_block.evaluate(d_run.first(opening), taps, turned);
+        if (d_block.rows().error_energy() < least) {
+            least = d_block.rows().error_energy();
+            nco.phase = turned.carrier.phase;
         }
     }
-    d_filter.carrier.phase = best_phase;
-}
-
-float blind_fit::opening_error(symbol_run run, const filter& with, const slicer& points)
-{
-    run.count = std::min(run.count, opening_symbols);
-    d_segment.evaluate(run, with, points);
-    return order_statistic(d_segment.error_powers(), run.count, run.count / 2);
 }
 
 /// Weighted least squares on the decisions, feedback taps and all.
-void blind_fit::refine(const symbol_run& run, const slicer& points)
+void blind_fit::refine()
 {
-    std::fill_n(d_ridge.data(), d_filter.shape.size(), decision_ridge);
-    for (int round = 0; round < 6; ++round) {
-        d_segment.evaluate(run, d_filter, points);
-        d_segment.weigh({ d_cost, d_segment.median_error() });
+    segment& rows = d_block.rows();
+    filter& taps = d_state.taps;
+    for (int round = 0; round < decision_rounds; ++round) {
+        const float error = error_of(d_run, taps, d_state.correction);
+        rows.weigh({ d_cost, error });
         if (round == 0) {
-            d_segment.fill(d_solver);
+            rows.fill(d_solver);
         }
-        d_segment.newton_step(d_solver, d_ridge.data(), d_filter.taps, d_step);
-        blend(1, d_step, 1, d_filter.taps, d_filter.shape.size());
+        rows.newton_step(d_solver, d_ridge.data(), taps.taps, d_step);
+        // A drift within four of its standard deviations is none.
+        const auto count = static_cast<float>(d_run.count);
+        if (round < decision_rounds - 2) {
+            d_modulus.step_clock(d_run, taps, rows.weighted_errors(), 1);
+        } else if (std::abs(d_run.timing.rate) * count < std::max(8 * std::sqrt(error / count), 0.01f)) {
+            d_run.timing = {};
+        }
+        blend(1, d_step, 1, taps.taps, taps.shape.size());
     }
+    const float optimism = 1 + static_cast<float>(taps.shape.size()) / static_cast<float>(d_run.count);
+    d_error = error_of(d_run, taps, d_state.correction) * optimism;
+}
+
+void blind_fit::choose_rotation(const filter& running)
+{
+    const symbol_run& window = d_request.running.run;
+    const bool anchored = d_request.known > d_skipped;
+    const symbol_run start = d_run.first(anchored ? d_request.known - d_skipped : opening);
+    if (anchored) {
+        copy(*window.known + d_skipped, start.count, d_reference);
+    } else {
+        d_block.evaluate(window.after(d_skipped).first(start.count), running, d_request.running.correction.after(d_skipped));
+        copy(d_block.rows().outputs(), start.count, d_reference);
+    }
+    d_block.evaluate(start, d_state.taps, d_state.correction);
+    const float turns = std::arg(inner(d_reference, d_block.rows().outputs(), start.count)) / two_pi;
+    const auto symmetry = static_cast<float>(d_points.symmetry());
+    d_state.correction.carrier.phase += std::round(turns * symmetry) / symmetry;
 }
 
 } // namespace gr::robust::dsp

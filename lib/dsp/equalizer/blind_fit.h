@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/estimation/segment.h"
-#include "dsp/receiver/carrier_line.h"
+#include "dsp/equalizer/modulus_fit.h"
+#include "dsp/receiver/symbol_estimator.h"
+#include "dsp/sync/mth_power_estimator.h"
 
 namespace gr::robust::dsp {
 
-/// Fits a filter to symbols that are not known: first to their modulus, which needs no
-/// carrier, then to its own decisions.
+/// Fits an equalizer to symbols that are not known. It finds the carrier, opens the eye
+/// by their modulus unless it is open, and then fits its own decisions.
 class blind_fit
 {
 public:
@@ -17,40 +18,45 @@ public:
 
     blind_fit(const filter_shape& shape, const slicer& points, criterion cost);
 
-    /// Returns the opening_error() of result(). Of the phases that
-    /// look alike, it takes the one nearest to that of `running`.
-    float fit(const symbol_run& run,
-              const filter& running,
-              bool find_carrier,
-              const slicer& points);
+    /// Of the rotations that look alike, it takes the one nearest to that of `running`.
+    /// If the delay `may_move`, each symbol comes out where its strongest path lies.
+    blind_score fit(const blind_request& wanted, const filter& running, bool may_move);
 
-    /// The median |e|^2 at the start of the run.
-    float opening_error(symbol_run run, const filter& with, const slicer& points);
-
-    const filter& result() const { return d_filter; }
-    const least_squares& solver() const { return d_solver; }
+    /// At the first symbol of the request's run.
+    const filter& taps() const { return d_state.taps; }
+    acquisition result() const;
+    index symbols() const { return d_run.count; }
+    /// What the taps were fitted with, unless the symbols could not show them.
+    const least_squares* solver() const { return d_has_taps ? &d_solver : nullptr; }
 
 private:
-    void start(const symbol_run& run, index delay, const slicer& points);
-    void open_eye(const symbol_run& run, const slicer& points);
-    float normalise(const symbol_run& run, const slicer& points);
-    void modulus_errors(float gain, float cap);
-    bool recentre();
-    void find_frequency(const symbol_run& run, const slicer& points, float max_offset);
-    void choose_phase(symbol_run run, const filter& running, const slicer& points);
-    void refine(const symbol_run& run, const slicer& points);
+    void find_burst(const symbol_run& window);
+    float error_of(const symbol_run& run, const filter& taps, const correction& with);
+    void open_eye(bool may_move);
+    void align();
+    void find_carrier();
+    void refine();
+    void choose_rotation(const filter& running);
 
+    const slicer& d_points;
     criterion d_cost;
-    float d_kurtosis = 0; // of the constellation, with its sign changed
-    std::size_t d_fits = 0;
-    segment d_segment;
-    carrier_line d_line;
-    filter d_filter;
-    filter d_fallback;
+    equalizer_block d_block;
+    modulus_fit d_modulus;
+    mth_power_estimator d_line;
+    pll d_loop;
+
+    blind_request d_request;
+    index d_skipped = 0; // symbols before the burst
+    symbol_run d_run;    // the burst
+    equalizer_state d_state;
+    equalizer_state d_fallback;
+    float d_error = 1;
+    bool d_has_taps = false;
+
     least_squares d_solver;
     float_buffer d_ridge;
-    planar_buffer d_errors;
-    planar_buffer d_gradient;
+    float_buffer d_powers;
+    planar_buffer d_reference;
     planar_buffer d_step;
 };
 

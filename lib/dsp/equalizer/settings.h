@@ -1,22 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/estimation/error_weight.h"
+#include "dsp/estimation/adaptive_filter.h"
+#include "dsp/receiver/link.h"
 
 #include <vector>
 
 namespace gr::robust::dsp {
-
-/// The four algorithms differ in an error weight and in whether the step is
-/// preconditioned.
-struct algorithm {
-    criterion cost;
-    bool preconditioned;
-};
-constexpr algorithm mccc{ criterion::correntropy, true };
-constexpr algorithm crls{ criterion::squared_error, true };
-constexpr algorithm clms{ criterion::squared_error, false };
-constexpr algorithm lad{ criterion::absolute_error, false };
 
 /// What is fixed when an equalizer is made.
 struct equalizer_design {
@@ -33,9 +23,7 @@ struct equalizer_design {
 };
 
 /// What may change while it runs. include/gnuradio/robust/equalizer.h explains each.
-struct equalizer_options {
-    bool adapt_after_training = true;
-    bool track_carrier = true;
+struct equalizer_options : receiver_options {
     bool clip_impulses = true;
     int decision_delay = -1;
     double kernel_width = 0;

@@ -1,46 +1,34 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/estimation/segment.h"
-#include "dsp/receiver/offset_search.h"
-#include "dsp/receiver/symbol_stream.h"
+#include "dsp/equalizer/equalizer_block.h"
+#include "dsp/receiver/symbol_estimator.h"
+#include "dsp/sync/offset_search.h"
 
 namespace gr::robust::dsp {
 
-/// Fits a filter to a training sequence from nothing: taps, gain, carrier and delay.
+/// Fits an equalizer to a training sequence from nothing: taps, gain, carrier and delay.
 /// It iterates the weighted normal equations, which for MCCC is the paper's fixed point.
 class training_fit
 {
 public:
-    struct request {
-        symbol_run run;
-        burst_hints hints;
-        float frequency; ///< kept unless the symbols show another
-        bool find_frequency;
-        index delay; ///< kept unless another is clearly better
-        bool find_delay;
-        float error_to_beat; ///< a fit that is far from this is not refined
-    };
+    training_fit(const filter_shape& shape, const slicer& points, index capacity, criterion cost);
 
-    training_fit(const filter_shape& shape, index capacity, criterion cost);
+    /// Returns the mean |e|^2 to expect on new symbols, with impulses limited. `delay` is
+    /// kept unless it `may_move` and another is clearly better.
+    float fit(const fit_request& wanted, index delay, bool may_move);
 
-    /// Returns the error to expect from result() on new symbols, as robust_error().
-    float fit(const request& wanted, const slicer& points);
+    /// True if the two halves of the sequence disagree by more than noise explains.
+    bool shows_drift();
+    /// Refines the fit on the symbols that follow the sequence, as far as they can be
+    /// decided. A short sequence leaves taps and frequency too rough to track from.
+    void extend();
 
-    /// True if the two halves of the last fit's run disagree by more than noise explains.
-    bool shows_drift(symbol_run run, const slicer& points);
-
-    /// Refines the last fit on the symbols that follow it, as far as they can be decided,
-    /// and up to `symbols` in all. Returns the new error.
-    float
-    extend(symbol_run run, index symbols, bool with_frequency, const slicer& points);
-
+    /// At the first symbol of the request's run.
+    const filter& taps() const { return d_best.taps; }
+    acquisition result() const;
     index symbols() const { return d_best_symbols; }
-    const filter& result() const { return d_best; }
     const least_squares& solver() const { return d_best_solver; }
-
-    /// The mean of |e|^2, with each term limited so that impulses count for little.
-    static float robust_error(const segment& evaluated);
 
 private:
     struct score {
@@ -49,26 +37,31 @@ private:
     };
 
     void set_prior();
-    void start_trial(const symbol_run& run, float frequency, index delay);
-    score iterate(const symbol_run& run,
-                  const slicer& points,
-                  int rounds,
-                  bool with_frequency,
-                  float error);
+    void start_trial(float frequency, index delay);
+    score iterate(int rounds, bool with_frequency, float error);
     float solve_step(float noise_power);
     void step_frequency(float noise_power);
     void keep_trial(const score& achieved);
+    segment& rows() { return d_block.rows(); }
 
+    const slicer& d_points;
     criterion d_cost;
-    segment d_segment;
+    index d_capacity;
+    equalizer_block d_block;
     offset_search d_search;
-    filter d_trial;
-    filter d_best;
+
+    fit_request d_request;
+    index d_skipped = 0; // symbols that only fill the feedback taps
+    symbol_run d_run;    // the rest
+    planar_buffer d_symbols; // the history, the training symbols, then decisions
+
+    equalizer_state d_trial;
+    equalizer_state d_best;
     least_squares d_solver;
     least_squares d_best_solver;
     score d_best_score{};
     index d_best_symbols = 0;
-    planar_buffer d_symbols; // the history, the training symbols, then decisions
+
     float_buffer d_prior;
     float_buffer d_ridge;
     planar_buffer d_gradient;

@@ -1,54 +1,40 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/estimation/segment.h"
+#include "dsp/estimation/preconditioner.h"
+
+#include <optional>
 
 namespace gr::robust::dsp {
 
-/// The default update rule: one step for each block of symbols.
-///
-/// The gradient is exact. The covariance only preconditions it, so a sample of the
-/// regressors is enough, and that is what makes a Newton step nearly as cheap as LMS.
+/// The default update rule: one step for each block, of the length that the gradients
+/// call for.
 class block_update
 {
 public:
     block_update(index size, bool preconditioned);
 
-    /// Starts again with nothing known.
-    void restart();
+    /// Starts again with nothing known. Unless preconditioned, it may be for fewer taps
+    /// than it was made for.
+    void restart(index size);
+    /// Starts from a fit to so many rows, during which the channel may have drifted.
+    void restart(const least_squares& fitted, index rows, bool drifting);
 
-    /// The same, for fewer taps than it was made for. Not if preconditioned.
-    void restart_with_size(index size);
+    /// `block` has been weighed, and `gradient` is its own, which may be changed.
+    /// `typical_error` is the usual median |e|^2.
+    void step(const segment& block, planar gradient, float typical_error, planar taps);
 
-    /// Starts from a fit to so many symbols, during which the channel may have drifted.
-    void restart(const least_squares& fitted, index symbols, bool drifting);
-
-    /// `block` has been weighed. `typical_error` is the link's median |e|^2.
-    void step(const segment& block,
-              const weighted_sums& sums,
-              float typical_error,
-              planar taps);
-
-    /// The number of symbols that the taps average over.
+    /// The number of rows that the taps average over.
     float memory() const { return d_memory; }
 
 private:
-    void adapt_memory(const_planar direction, float energy, float symbols);
-    index sample_spacing() const;
-    void sample_covariance(const segment& block, float typical_error);
-    void invert(float loading);
+    void adapt_memory(const_planar gradient, const_planar direction, float energy, float rows);
 
-    index d_size;
-    bool d_preconditioned;
+    index d_size = 0;
     float d_min_memory = 0;
     float d_max_memory = 0;
     float d_memory = 0;
-    least_squares d_solver;
-    index d_next_sample = 0;
-    index d_batches = 0;
-    bool d_near_notch = true;
-    float_buffer d_loading;
-    planar_buffer d_gradient;
+    std::optional<preconditioner> d_preconditioner;
     planar_buffer d_direction;
     planar_buffer d_past_gradient;
     planar_buffer d_past_direction;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/receiver/carrier.h"
 #include "dsp/simd/planar.h"
 
 namespace gr::robust::dsp {
@@ -12,6 +11,8 @@ struct filter_shape {
     index sps;
 
     index size() const { return forward_taps + feedback_taps; }
+    /// The samples that so many outputs are made from.
+    index samples_for(index count) const { return (count - 1) * sps + forward_taps; }
 
     /// The strongest path in the middle; with feedback, which cancels the late echoes,
     /// three quarters of the taps go to the early ones.
@@ -21,39 +22,24 @@ struct filter_shape {
     }
 };
 
-/// Everything that maps input samples to symbols of unit power.
+/// A decimating FIR filter, with feedback from the past of the desired signal.
 struct filter {
-    explicit filter(const filter_shape& dimensions)
-        : shape(dimensions),
-          taps(shape.size())
-    {
-    }
+    explicit filter(const filter_shape& dimensions) : shape(dimensions), taps(shape.size()) {}
 
-    /// Passes the sample at the decision delay, and nothing else.
+    /// The tap on an output's own sample.
+    index cursor() const { return shape.forward_taps - 1 - delay; }
+
+    /// Passes the sample at the cursor, and nothing else.
     void set_transparent();
-
-    /// Changes the gain, and the forward taps so that the output stays the same.
-    void move_gain(float new_gain);
-
+    void scale_forward_taps(float factor);
     /// Changes the delay, and moves the forward taps with it. Those that fall off are
     /// lost.
     void move_delay(index new_delay);
 
-    /// Multiplies the forward filter's output by a complex factor.
-    void turn(complex factor);
-
-    /// The taps as users see them: newest sample first, then newest decision first, with
-    /// the gain, the carrier and the constellation's scale folded in.
-    void export_taps(float constellation_scale, complex* out) const;
-    void import_taps(float constellation_scale, const complex* in);
-
     filter_shape shape;
-    /// For samples, oldest first, then for decisions, oldest first. y = taps^T x.
+    /// For samples, oldest first, then for the desired signal, oldest first. y = taps^T x.
     planar_buffer taps;
-    /// Brings the input to about unit power.
-    float gain = 1;
-    dsp::carrier carrier;
-    /// Samples by which the newest tap is ahead of the symbol's own sample.
+    /// Samples by which the newest tap is ahead of the output's own sample.
     index delay = 0;
 };
 

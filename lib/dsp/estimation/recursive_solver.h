@@ -14,6 +14,13 @@ class recursive_solver
 public:
     explicit recursive_solver(index size) : d_gain(size), d_inverse(size, size) {}
 
+    /// True if the median |e|^2 has leapt from its usual value to most of the desired
+    /// signal's power, which is 1. The past then only holds a recursion back.
+    static bool is_lost(float error, float usual_error)
+    {
+        return error > std::clamp(6 * usual_error, 0.4f, 2.0f);
+    }
+
     /// Forgets the inverse covariance.
     void restart() { d_started = false; }
     bool started() const { return d_started; }

@@ -12,22 +12,26 @@
 HWY_BEFORE_NAMESPACE();
 namespace gr::robust::dsp::HWY_NAMESPACE {
 
-/// Returns the sum of the powers.
-float subtract_outputs(const_planar decisions,
-                       const_planar outputs,
-                       index count,
-                       planar errors,
-                       float* powers)
+void subtract_outputs(const_planar desired,
+                      const_planar outputs,
+                      index count,
+                      planar errors,
+                      float* powers,
+                      float& error_energy,
+                      float& desired_energy)
 {
-    vec energy = zero();
+    vec errors_sum = zero();
+    vec desired_sum = zero();
     for (index t = 0; t < count; t += lanes) {
-        const cvec error =
-            keep(first(count - t), sub(load(decisions + t), load(outputs + t)));
+        const cvec wanted = keep(first(count - t), load(desired + t));
+        const cvec error = keep(first(count - t), sub(wanted, load(outputs + t)));
         store(error, errors + t);
         store(power(error), powers + t);
-        energy = energy + power(error);
+        errors_sum = errors_sum + power(error);
+        desired_sum = desired_sum + power(wanted);
     }
-    return sum(energy);
+    error_energy = sum(errors_sum);
+    desired_energy = sum(desired_sum);
 }
 
 void weigh_errors(const_planar errors,
@@ -63,11 +67,10 @@ HWY_EXPORT(weigh_errors);
 
 segment::segment(const filter_shape& shape, index capacity)
     : d_shape(shape),
-      d_samples(capacity * shape.sps + shape.forward_taps),
-      d_phases(shape.sps, capacity * shape.sps + shape.forward_taps),
+      d_phases(shape.sps, shape.samples_for(capacity + 1)),
       d_forward(capacity),
       d_outputs(capacity),
-      d_decisions(shape.feedback_taps + capacity),
+      d_desired(shape.feedback_taps + capacity),
       d_errors(capacity),
       d_weighted_errors(capacity),
       d_gradient(shape.size()),
@@ -76,58 +79,35 @@ segment::segment(const filter_shape& shape, index capacity)
 {
 }
 
-void segment::load(const symbol_run& run, const filter& with)
+void segment::run_forward(const filter& with, const_planar samples, index count)
 {
     d_shape = with.shape;
-    d_count = run.count;
-    const index oldest = with.delay - (d_shape.forward_taps - 1);
-    const float step = with.carrier.frequency / static_cast<float>(d_shape.sps);
-    d_input = condition(run.samples + oldest,
-                        (d_count - 1) * d_shape.sps + d_shape.forward_taps,
-                        { run.limit,
-                          with.gain,
-                          with.carrier.phase + step * static_cast<float>(oldest),
-                          step },
-                        d_samples);
-    copy(run.history, d_shape.feedback_taps, d_decisions);
-    if (run.known) {
-        copy(*run.known, d_count, decisions());
-    }
+    d_count = count;
+    d_samples = samples;
+    d_phases.load(samples, d_shape.samples_for(count));
+    d_phases.filter(with.taps, d_shape.forward_taps, count, d_forward);
 }
 
-void segment::evaluate(const symbol_run& run, const filter& with, const slicer& points)
+void segment::add_feedback(const filter& with)
 {
-    load(run, with);
-    d_phases.load(d_samples, (d_count - 1) * d_shape.sps + d_shape.forward_taps);
-    d_phases.filter(with.taps, d_shape.forward_taps, d_count, d_forward);
-    const const_planar feedback = with.taps + d_shape.forward_taps;
-    if (d_shape.feedback_taps > 0 && run.known) {
+    if (d_shape.feedback_taps > 0) {
         copy(d_forward, d_count, d_outputs);
-        combine({ { feedback }, { d_decisions }, d_shape.feedback_taps, d_count },
+        combine({ { with.taps + d_shape.forward_taps }, { d_desired }, d_shape.feedback_taps, d_count },
                 d_outputs,
                 1);
-    } else if (d_shape.feedback_taps > 0) {
-        points.decide_with_feedback(
-            d_forward, d_count, feedback, d_shape.feedback_taps, d_outputs, decisions());
-    } else if (!run.known) {
-        points.decide(d_forward, d_count, decisions());
     }
-    measure();
-}
-
-void segment::set_symbol(index t, complex output, complex decision)
-{
-    (d_shape.feedback_taps > 0 ? d_outputs : d_forward).set(t, output);
-    decisions().set(t, decision);
 }
 
 void segment::measure()
 {
-    d_error_energy = HWY_DYNAMIC_DISPATCH(subtract_outputs)(
-        decisions(), outputs(), d_count, d_errors, d_error_powers.data());
-    const index judged = std::min(d_count, judged_symbols);
-    d_median_error =
-        order_statistic(d_error_powers.data() + d_count - judged, judged, judged / 2);
+    const auto kernel = HWY_DYNAMIC_DISPATCH(subtract_outputs);
+    kernel(desired(), outputs(), d_count, d_errors, d_error_powers.data(), d_error_energy, d_desired_energy);
+}
+
+float segment::recent_error(index count, index quarters) const
+{
+    count = std::min(count, d_count);
+    return order_statistic(d_error_powers.data() + d_count - count, count, count * quarters / 4);
 }
 
 const weighted_sums& segment::weigh(const error_weight& weight)
@@ -144,7 +124,7 @@ void segment::correlate(const_planar values, planar out) const
         { { values }, { d_samples, d_shape.sps }, d_count, d_shape.forward_taps }, out);
     if (d_shape.feedback_taps > 0) {
         combine_conjugates(
-            { { values }, { d_decisions }, d_count, d_shape.feedback_taps },
+            { { values }, { d_desired }, d_count, d_shape.feedback_taps },
             out + d_shape.forward_taps);
     }
 }
@@ -153,7 +133,7 @@ void segment::regressor(index t, float factor, planar out) const
 {
     scale(factor, d_samples + t * d_shape.sps, out, d_shape.forward_taps);
     if (d_shape.feedback_taps > 0) {
-        scale(factor, d_decisions + t, out + d_shape.forward_taps, d_shape.feedback_taps);
+        scale(factor, d_desired + t, out + d_shape.forward_taps, d_shape.feedback_taps);
     }
 }
 
@@ -187,16 +167,6 @@ void segment::newton_step(least_squares& filled,
         d_gradient.clear();
     }
     filled.solve(d_gradient, step);
-}
-
-bool segment::is_tone() const
-{
-    // Random BPSK passes this test about once in 10^4 runs of 16, and never in runs
-    // of 32.
-    const index pairs = std::min(d_count, judged_symbols) - 1;
-    const const_planar last = d_forward + (d_count - 1 - pairs);
-    const float energy = real_inner(last, last, pairs);
-    return pairs >= 15 && power_of(inner(last, last + 1, pairs) / energy) > 0.8f;
 }
 
 } // namespace gr::robust::dsp

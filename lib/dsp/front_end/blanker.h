@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/receiver/symbol_stream.h"
+#include "dsp/receiver/sample_source.h"
 
 #include <gnuradio/robust/blanker_mode.h>
 
@@ -19,7 +19,7 @@ class ROBUST_API blanker
 public:
     static constexpr index block_samples = level_meter::chunk_symbols;
 
-    symbol_stream& input() { return d_stream; }
+    sample_source& input() { return d_stream; }
     void begin_stream() { d_stream.restart(); }
     index latency() const { return d_stream.latency(); }
 
@@ -40,7 +40,7 @@ private:
     float threshold(float level) const;
     void count_impulses(const_planar samples, index count, float level);
 
-    symbol_stream d_stream{ 1, 0, block_samples };
+    sample_source d_stream{ 1, 0, block_samples };
     /// Impulses at or above each octave of power. Counting by absolute power lets the
     /// gaps between bursts say how many impulses will stand out of a burst.
     std::array<float, octaves> d_impulses{};

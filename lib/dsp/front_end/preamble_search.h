@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dsp/front_end/phase_correlator.h"
-#include "dsp/receiver/symbol_stream.h"
+#include "dsp/receiver/sample_source.h"
 
 #include <vector>
 
@@ -26,7 +26,7 @@ public:
                     double false_alarm_rate,
                     double max_offset);
 
-    symbol_stream& input() { return d_stream; }
+    sample_source& input() { return d_stream; }
     void begin_stream();
     index latency() const { return d_stream.latency(); }
 
@@ -61,7 +61,7 @@ private:
     index d_look_ahead;
     double d_false_alarm_rate = 0;
     float d_threshold = 0;
-    symbol_stream d_stream;
+    sample_source d_stream;
     level_meter d_meter;
     planar_buffer d_preamble;
     planar_buffer d_matched; // conjugated, and of unit energy

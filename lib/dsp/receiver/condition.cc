@@ -33,6 +33,13 @@ clip_and_turn(const_planar in, index count, const conditioning& how, planar out)
     return { sum(energy) / static_cast<float>(count), clipped };
 }
 
+void turn_each(planar samples, index count, const float* phases)
+{
+    for (index i = 0; i < count; i += lanes) {
+        store(mul(load(samples + i), conj(phasor(load(phases + i)))), samples + i);
+    }
+}
+
 } // namespace gr::robust::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -40,6 +47,12 @@ HWY_AFTER_NAMESPACE();
 namespace gr::robust::dsp {
 
 HWY_EXPORT(clip_and_turn);
+HWY_EXPORT(turn_each);
+
+void derotate(planar samples, index count, const float* phases)
+{
+    HWY_DYNAMIC_DISPATCH(turn_each)(samples, count, phases);
+}
 
 conditioned_input
 condition(const_planar in, index count, const conditioning& how, planar out)

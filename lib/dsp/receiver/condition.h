@@ -22,4 +22,7 @@ struct conditioned_input {
 conditioned_input
 condition(const_planar in, index count, const conditioning& how, planar out);
 
+/// Turns each sample back by its own phase, in turns.
+void derotate(planar samples, index count, const float* phases);
+
 } // namespace gr::robust::dsp

@@ -2,6 +2,7 @@
 #include "dsp/receiver/slicer.h"
 
 #include "dsp/checks.h"
+#include "dsp/simd/kernels.h"
 
 #include <cmath>
 #include <limits>
@@ -10,37 +11,10 @@
 #define HWY_TARGET_INCLUDE "dsp/receiver/slicer.cc"
 #include <hwy/foreach_target.h>
 
-#include "dsp/simd/vectors-inl.h"
+#include "dsp/receiver/slicer-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::robust::dsp::HWY_NAMESPACE {
-namespace {
-
-HWY_INLINE vec nearest_level(const grid_axis& axis, vec x)
-{
-    const vec step = hn::Round((x - splat(axis.lowest)) * splat(1 / axis.spacing));
-    return hn::MulAdd(hn::Clamp(step, zero(), splat(axis.last_step)),
-                      splat(axis.spacing),
-                      splat(axis.lowest));
-}
-
-HWY_INLINE cvec nearest_point(const symbol_alphabet& alphabet, const cvec& x)
-{
-    if (alphabet.grid) {
-        return { nearest_level(alphabet.grid->first, x.re),
-                 nearest_level(alphabet.grid->second, x.im) };
-    }
-    cvec best = splat(alphabet.points.front());
-    vec least = splat(std::numeric_limits<float>::max());
-    for (const complex point : alphabet.points) {
-        const vec distance = power(sub(x, splat(point)));
-        best = select(distance < least, splat(point), best);
-        least = hn::Min(distance, least);
-    }
-    return best;
-}
-
-} // namespace
 
 complex slice_one(const symbol_alphabet& alphabet, complex value)
 {
@@ -92,35 +66,17 @@ void soft_slice(const symbol_alphabet& alphabet,
     }
 }
 
-/// Guesses a vector of decisions and corrects it until it stands still. Each round fixes
-/// at least one more lane, so this ends on the decisions of the serial loop, but sooner.
 void slice_with_feedback(const symbol_alphabet& alphabet,
                          const_planar forward,
                          index count,
-                         const_planar taps,
-                         index num_taps,
+                         const feedback_filter& feedback,
                          planar outputs,
                          planar decisions)
 {
     for (index t = 0; t < count; t += lanes) {
-        cvec guess = complex_zero();
-        for (index round = 0; round < lanes; ++round) {
-            store(guess, decisions + t);
-            cvec output = load(forward + t);
-            for (index k = 0; k < num_taps; ++k) {
-                output =
-                    mul_add(splat(taps[k]), load(decisions + (t - num_taps + k)), output);
-            }
-            store(output, outputs + t);
-            const cvec decided = nearest_point(alphabet, output);
-            const mask changed =
-                hn::And(first(count - t), power(sub(decided, guess)) > zero());
-            guess = decided;
-            if (round > 0 && hn::AllFalse(floats, changed)) {
-                break;
-            }
-        }
-        store(guess, decisions + t);
+        cvec output = load(forward + t);
+        decide_in_turn(alphabet, feedback, count - t, output, decisions + t);
+        store(output, outputs + t);
     }
 }
 
@@ -180,6 +136,7 @@ slicer::slicer(const std::vector<complex>& points)
             d_min_distance_squared = std::min(d_min_distance_squared, distance);
         }
         d_alphabet.points.push_back(point / d_scale);
+        d_alphabet.mean += point / d_scale / static_cast<float>(size);
         d_alphabet.peak_power =
             std::max(d_alphabet.peak_power, power_of(point / d_scale));
     }
@@ -195,6 +152,37 @@ slicer::slicer(const std::vector<complex>& points)
 complex slicer::nearest(complex value) const
 {
     return HWY_DYNAMIC_DISPATCH(slice_one)(d_alphabet, value);
+}
+
+int slicer::symmetry() const
+{
+    for (int order = 16; order > 1; --order) {
+        const complex turn = std::polar(1.0f, two_pi / static_cast<float>(order));
+        if (std::all_of(d_alphabet.points.begin(), d_alphabet.points.end(), [&](complex point) {
+                return power_of(nearest(point * turn) - point * turn) < 1e-3f * d_min_distance_squared;
+            })) {
+            return order;
+        }
+    }
+    return 1;
+}
+
+float slicer::noise_error() const
+{
+    // A sunflower spiral: equally likely radii, each a golden angle after the last.
+    constexpr index count = 64;
+    planar_buffer noise(count);
+    planar_buffer decisions(count);
+    for (index i = 0; i < count; ++i) {
+        const auto rank = static_cast<float>(i) + 0.5f;
+        noise.set(i, std::polar(std::sqrt(-std::log(rank / count)), 2.39996f * rank));
+    }
+    decide(noise, count, decisions);
+    float_buffer errors(count);
+    for (index i = 0; i < count; ++i) {
+        errors[i] = power_of(noise[i] - decisions[i]);
+    }
+    return order_statistic(errors.data(), count, count / 2);
 }
 
 void slicer::decide(const_planar values, index count, planar decisions) const
@@ -215,13 +203,12 @@ void slicer::expect(const_planar values,
 
 void slicer::decide_with_feedback(const_planar forward,
                                   index count,
-                                  const_planar taps,
-                                  index num_taps,
+                                  const feedback_filter& feedback,
                                   planar outputs,
                                   planar decisions) const
 {
     const auto kernel = HWY_DYNAMIC_DISPATCH(slice_with_feedback);
-    kernel(d_alphabet, forward, count, taps, num_taps, outputs, decisions);
+    kernel(d_alphabet, forward, count, feedback, outputs, decisions);
 }
 
 } // namespace gr::robust::dsp

@@ -3,6 +3,8 @@
 
 #include "dsp/simd/planar.h"
 
+#include <gnuradio/robust/api.h>
+
 #include <optional>
 #include <vector>
 
@@ -20,10 +22,17 @@ struct symbol_alphabet {
     std::vector<complex> points;
     std::optional<std::pair<grid_axis, grid_axis>> grid;
     float peak_power = 0;
+    complex mean;
+};
+
+/// The feedback taps of a DFE, for the oldest decision first.
+struct feedback_filter {
+    const_planar taps;
+    index size;
 };
 
 /// Nearest-point decisions on a constellation that is scaled to unit power.
-class slicer
+class ROBUST_API slicer
 {
 public:
     static constexpr int max_points = 4096;
@@ -36,6 +45,10 @@ public:
     /// The squared distance between the closest two points.
     float min_distance_squared() const { return d_min_distance_squared; }
 
+    /// The median |e|^2 of decisions on Gaussian noise of unit power.
+    float noise_error() const;
+    /// The number of rotations, up to 16, that leave the constellation as it is.
+    int symmetry() const;
     const symbol_alphabet& alphabet() const { return d_alphabet; }
 
     complex nearest(complex value) const;
@@ -50,12 +63,11 @@ public:
                 float* variances,
                 float* costs) const;
 
-    /// outputs[t] = forward[t] + sum over k of taps[k] decisions[t - num_taps + k], each
+    /// outputs[t] = forward[t] + sum over k of taps[k] decisions[t - size + k], each
     /// decided in turn. The earlier decisions stand before decisions[0].
     void decide_with_feedback(const_planar forward,
                               index count,
-                              const_planar taps,
-                              index num_taps,
+                              const feedback_filter& feedback,
                               planar outputs,
                               planar decisions) const;
 

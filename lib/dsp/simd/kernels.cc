@@ -110,6 +110,27 @@ void interleave_vector(float a, const_planar x, complex* out, index count)
     }
 }
 
+/// Horner's rule, on two vectors of frequencies so that neither waits for itself.
+void sum_periodogram(
+    const_planar x, index count, const frequency_grid& frequencies, float weight, float* powers)
+{
+    for (index k = 0; k < frequencies.count; k += 2 * lanes) {
+        const vec spacing = splat(frequencies.spacing);
+        const cvec low_turn = phasor(hn::MulAdd(iota(), spacing, splat(frequencies[k])));
+        const cvec high_turn =
+            phasor(hn::MulAdd(iota(), spacing, splat(frequencies[k + lanes])));
+        cvec low = complex_zero();
+        cvec high = complex_zero();
+        for (index t = 0; t < count; ++t) {
+            low = mul_add(low, low_turn, splat(x[t]));
+            high = mul_add(high, high_turn, splat(x[t]));
+        }
+        store(hn::MulAdd(splat(weight), power(low), load(powers + k)), powers + k);
+        store(hn::MulAdd(splat(weight), power(high), load(powers + k + lanes)),
+              powers + k + lanes);
+    }
+}
+
 index split_and_clean(const complex* samples, index count, planar out)
 {
     std::array<complex, lanes> tail{};
@@ -170,6 +191,7 @@ HWY_EXPORT(real_inner_product);
 HWY_EXPORT(blend_vectors);
 HWY_EXPORT(scale_vector);
 HWY_EXPORT(interleave_vector);
+HWY_EXPORT(sum_periodogram);
 HWY_EXPORT(split_and_clean);
 HWY_EXPORT(select_by_rank);
 
@@ -208,6 +230,12 @@ void interleave(float a, const_planar x, complex* out, index count)
     HWY_DYNAMIC_DISPATCH(interleave_vector)(a, x, out, count);
 }
 
+void add_periodogram(
+    const_planar x, index count, const frequency_grid& frequencies, float weight, float* powers)
+{
+    HWY_DYNAMIC_DISPATCH(sum_periodogram)(x, count, frequencies, weight, powers);
+}
+
 index split_clean(const complex* samples, index count, planar out)
 {
     return HWY_DYNAMIC_DISPATCH(split_and_clean)(samples, count, out);
@@ -216,6 +244,27 @@ index split_clean(const complex* samples, index count, planar out)
 float order_statistic(const float* values, index count, index rank)
 {
     return HWY_DYNAMIC_DISPATCH(select_by_rank)(values, count, rank);
+}
+
+float median_of(const float* values, index count)
+{
+    constexpr index most = 128;
+    std::array<float, most + 2 * max_lanes> spread{};
+    const index used = std::min(count, most);
+    for (index i = 0; i < used; ++i) {
+        spread[i] = values[i * count / used];
+    }
+    return order_statistic(spread.data(), used, used / 2);
+}
+
+float robust_mean(const float* powers, index count)
+{
+    const float limit = 6 * median_of(powers, count);
+    float total = 0;
+    for (index i = 0; i < count; ++i) {
+        total += std::min(powers[i], limit);
+    }
+    return total / static_cast<float>(count);
 }
 
 } // namespace gr::robust::dsp

@@ -49,6 +49,20 @@ void scale(float a, const_planar x, planar out, index count);
 /// out = a x
 void interleave(float a, const_planar x, complex* out, index count);
 
+/// Frequencies in cycles an item.
+struct frequency_grid {
+    float lowest;
+    float spacing;
+    index count;
+
+    float operator[](index bin) const { return lowest + spacing * static_cast<float>(bin); }
+};
+
+/// powers[k] += weight |the sum of x[t] exp(-j 2 pi t frequencies[k])|^2. The searches
+/// that use it want a narrow band finely, and no FFT plan to make.
+void add_periodogram(
+    const_planar x, index count, const frequency_grid& frequencies, float weight, float* powers);
+
 /// A sample with a part above this, or a NaN, is bad.
 constexpr float max_amplitude = 1e15f;
 /// A sample with both parts below this counts as zero, so that no power is denormal.
@@ -66,5 +80,12 @@ index split_clean(const complex* samples, index count, planar out);
 /// The value that would stand at `rank`, from 0, after sorting. Time grows as count^2,
 /// but with no branch it is the quickest way for up to a few hundred values.
 float order_statistic(const float* values, index count, index rank);
+
+/// Of up to 128 of the values, evenly spread.
+float median_of(const float* values, index count);
+
+/// The mean of some powers, each limited to 6 times their median, so that impulses count
+/// for little.
+float robust_mean(const float* powers, index count);
 
 } // namespace gr::robust::dsp

@@ -77,6 +77,14 @@ inline void copy(const_planar from, index count, planar to)
     std::copy_n(from.im, count, to.im);
 }
 
+/// Appends `count` items to a history of `size`, whose oldest fall out.
+inline void shift_in(const_planar from, index count, planar history, index size)
+{
+    const index kept = std::max<index>(size - count, 0);
+    copy(history + (size - kept), kept, history);
+    copy(from + (count - (size - kept)), size - kept, history + kept);
+}
+
 inline void fill_zeros(planar to, index count)
 {
     std::fill_n(to.re, count, 0.0f);

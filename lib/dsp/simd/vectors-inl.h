@@ -130,11 +130,25 @@ HWY_INLINE cvec select(mask which, const cvec& yes, const cvec& no)
     return { hn::IfThenElse(which, yes.re, no.re), hn::IfThenElse(which, yes.im, no.im) };
 }
 
-/// exp(j 2 pi turns)
+/// exp(j 2 pi turns), to 1e-6, and exact at 0. A PLL waits for it, so the polynomials are
+/// summed in pairs of terms, which keeps the chain of operations short.
 HWY_INLINE cvec phasor(vec turns)
 {
-    const vec angle = (turns - hn::Round(turns)) * splat(two_pi);
-    return { hn::Cos(floats, angle), hn::Sin(floats, angle) };
+    const vec r = turns - hn::Round(turns);
+    const vec r2 = r * r;
+    const vec r4 = r2 * r2;
+    const auto pair = [&](float low, float high) HWY_ATTR {
+        return hn::MulAdd(r2, splat(high), splat(low));
+    };
+    const vec cosine = hn::MulAdd(
+        hn::MulAdd(pair(-25.9790421f, 6.54273367f), r4, pair(-85.450676f, 60.1712074f)),
+        r4,
+        pair(-19.7392063f, 64.9391556f));
+    const vec sine = hn::MulAdd(
+        hn::MulAdd(pair(41.2036819f, -12.2687616f), r4, pair(81.596138f, -76.5796738f)),
+        r4,
+        pair(6.28318262f, -41.3414192f));
+    return { hn::MulAdd(cosine, r2, splat(1.0f)), sine * r };
 }
 
 HWY_INLINE cvec load_interleaved(const complex* from)

@@ -16,11 +16,12 @@ py::tuple detect(const array<dsp::complex>& samples,
                  const array<dsp::complex>& training_sequence,
                  bool adapt_after_training,
                  bool track_carrier,
-                 int effort,
+ double carrier_bandwidth,
+ int effort,
                  bool soft)
 {
     dsp::detector engine({ sps, to_vector(points), labels, to_vector(training_sequence) },
-                         { adapt_after_training, track_carrier, effort });
+                         { { adapt_after_training, track_carrier, carrier_bandwidth }, effort });
     dsp::require(!soft || engine.bits() > 0,
                  "constellation size",
                  "a power of two for soft bits",
@@ -28,7 +29,7 @@ py::tuple detect(const array<dsp::complex>& samples,
     const dsp::index bits = soft ? engine.bits() : 0;
     array<float> soft_bits(most_symbols(samples, sps, starts) * bits);
     float* out = soft_bits.mutable_data();
-    const auto [symbols, symbol_starts] =
+    const auto [symbols, symbol_starts, slips] =
         receive(engine, samples, sps, starts, [&](dsp::index first, dsp::index count) {
             if (soft) {
                 std::copy_n(engine.soft_bits(), count * bits, out + first * bits);
@@ -44,7 +45,7 @@ py::tuple detect(const array<dsp::complex>& samples,
                                          noise.law.freedom,
                                          noise.persistence,
                                          py::tuple(py::cast(noise.whitening))),
-                          to_dict(engine.status()));
+                          to_dict(engine.status()), slips);
 }
 
 } // namespace
@@ -64,7 +65,8 @@ void bind_detector(py::module_& module)
                          int effort,
                          bool adapt_after_training,
                          bool track_carrier,
-                         int status_interval) {
+ double carrier_bandwidth,
+ int status_interval) {
                  auto block =
                      detector::make(sps,
                                     constellation,
@@ -73,6 +75,7 @@ void bind_detector(py::module_& module)
                  block->set_effort(effort);
                  block->set_adapt_after_training(adapt_after_training);
                  block->set_track_carrier(track_carrier);
+ block->set_carrier_bandwidth(carrier_bandwidth);
                  block->set_status_interval(status_interval);
                  return block;
              }),
@@ -84,6 +87,7 @@ void bind_detector(py::module_& module)
              "effort"_a = 64,
              "adapt_after_training"_a = true,
              "track_carrier"_a = true,
+ "carrier_bandwidth"_a = 0.0,
              "status_interval"_a = 10000)
         .def("effort", &detector::effort, without_gil())
         .def("set_effort", &detector::set_effort, "effort"_a, without_gil())

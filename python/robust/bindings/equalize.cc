@@ -30,6 +30,7 @@ py::tuple equalize(const array<dsp::complex>& samples,
                    const array<dsp::complex>& training_sequence,
                    bool adapt_after_training,
                    bool track_carrier,
+ double carrier_bandwidth,
                    bool clip_impulses,
                    int decision_delay,
                    double kernel_width,
@@ -43,8 +44,7 @@ py::tuple equalize(const array<dsp::complex>& samples,
                             sps,
                             to_vector(points),
                             to_vector(training_sequence) },
-                          { adapt_after_training,
-                            track_carrier,
+                          { { adapt_after_training, track_carrier, carrier_bandwidth },
                             clip_impulses,
                             decision_delay,
                             kernel_width,
@@ -53,12 +53,12 @@ py::tuple equalize(const array<dsp::complex>& samples,
     if (initial_taps) {
         engine.set_taps(to_vector(*initial_taps));
     }
-    const auto [symbols, symbol_starts] =
+    const auto [symbols, symbol_starts, slips] =
         receive(engine, samples, sps, starts, [](auto...) {});
     array<dsp::complex> taps(engine.num_taps());
     engine.get_taps(taps.mutable_data());
     return py::make_tuple(
-        symbols, symbol_starts, taps, engine.decision_delay(), to_dict(engine.status()));
+        symbols, symbol_starts, taps, engine.decision_delay(), to_dict(engine.status()), slips);
 }
 
 } // namespace

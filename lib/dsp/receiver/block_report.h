@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/receiver/periodicity.h"
+
+namespace gr::robust::dsp {
+
+/// What was measured on a block of symbols. Errors are |e|^2, on a constellation of unit
+/// power.
+struct block_report {
+    // From the symbol estimator.
+    index count = 0;
+    float error = 0;        ///< the median of the last 32
+    float end_error = 0;    ///< the lower quartile of the last 8
+    float error_energy = 0; ///< the sum
+    float input_power = 0;  ///< before the gain
+    float symbol_power = 0; ///< of the decisions
+    complex gain_error;     ///< the input times 1 + this would fit the decisions best
+    bool silent = false;
+    bool self_driven = false; ///< a DFE's feedback alone makes the output
+    bool diverged = false;
+
+    // From the receiver.
+    bool training = false;
+    bool level_stepped = false;
+    bool fading = false;
+    pattern symbols = pattern::random;
+};
+
+} // namespace gr::robust::dsp

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/sync/symbol_clock.h"
+
+#include <cmath>
+
+namespace gr::robust::dsp {
+namespace {
+
+/// The loop starts as if it had run for this many symbols, and narrows as a running mean
+/// of the rate would, until it is this old.
+constexpr float youngest = 256;
+constexpr float oldest = 8192;
+
+/// Symbols over which the error is averaged, to see whether the clock drifts.
+constexpr float watched_symbols = 256;
+/// Standard deviations that show it: chance gets there once in a billion symbols.
+constexpr float significant = 5.5f;
+/// In symbols: an error that costs -43 dB, and a walk of the taps that noise cannot cause.
+constexpr float negligible_error = 0.004f;
+constexpr float longest_walk = 0.15f;
+
+/// The taps are steered back by this share of their walk, as a false timing error, and
+/// by no more than adds 2% to the noise.
+constexpr float centring_share = 0.05f;
+constexpr float centring_deviations = 0.2f;
+
+} // namespace
+
+tap_slope::tap_slope(const_planar taps, const_planar gradient, index count)
+{
+    float total = 1e-30f;
+    for (index i = 0; i < count; ++i) {
+        const complex slope =
+            ((i + 1 < count ? taps[i + 1] : 0) - (i > 0 ? taps[i - 1] : 0)) * 0.5f;
+        projection += (std::conj(slope) * gradient[i]).real();
+        energy += power_of(slope);
+        total += power_of(taps[i]);
+        centroid += power_of(taps[i]) * static_cast<float>(i);
+    }
+    centroid /= total;
+}
+
+void symbol_clock::restart()
+{
+    d_first_centroid.reset();
+    d_mean_late = d_age = 0;
+}
+
+float symbol_clock::time_constant() const { return (youngest + d_age) / 4; }
+
+index symbol_clock::longest_block(const timing& now) const
+{
+    return static_cast<index>(now.is_nominal() ? oldest : time_constant() / 2);
+}
+
+bool symbol_clock::shows_drift(const timing_error& error, float symbols)
+{
+    d_mean_late += (error.late - d_mean_late) * symbols / watched_symbols;
+    const float deviation = std::sqrt(error.variance / (2 * watched_symbols));
+    return std::abs(d_mean_late) > std::max(significant * deviation, negligible_error * d_sps) ||
+           std::abs(error.centroid - *d_first_centroid) > longest_walk * d_sps;
+}
+
+timing symbol_clock::update(timing now, const timing_error& error, index count, float memory)
+{
+    const auto symbols = static_cast<float>(count);
+    d_first_centroid = d_first_centroid.value_or(error.centroid);
+    if (now.is_nominal() && !shows_drift(error, symbols)) {
+        return now;
+    }
+    const float most = centring_deviations * std::sqrt(error.variance);
+    const float centring =
+        std::clamp(centring_share * (error.centroid - *d_first_centroid), -most, most);
+    // The loop and the taps each remove a share of the error, so a lasting error shows
+    // how fast the symbols still move.
+    const float late = error.late - centring;
+    const float speed = late * (1 / time_constant() + 1 / memory) / d_sps;
+    const float reach = timing::max_rate * symbols * d_sps;
+    now.offset -= std::clamp(late * symbols / time_constant(), -reach, reach);
+    now.rate = std::clamp(now.rate - 3 * speed * symbols / (youngest + d_age),
+                          -timing::max_rate,
+                          timing::max_rate);
+    d_age = std::min(d_age + symbols, oldest);
+    return now;
+}
+
+} // namespace gr::robust::dsp

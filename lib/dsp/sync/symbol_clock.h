@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/sync/timing.h"
+
+#include <gnuradio/robust/api.h>
+
+#include <optional>
+
+namespace gr::robust::dsp {
+
+/// What a block of symbols shows of the timing, in samples.
+struct timing_error {
+    float late = 0;     ///< by how much the grid follows the symbols
+    float variance = 0; ///< that one symbol alone would give `late`
+    float centroid = 0; ///< of the taps, which move as they take up a timing error
+};
+
+/// Sums over taps w that lie a sample apart, oldest first, and the gradient on them.
+struct tap_slope {
+    ROBUST_API tap_slope(const_planar taps, const_planar gradient, index count);
+
+    float projection = 0; ///< Re(conj(w') gradient)
+    float energy = 0;     ///< |w'|^2
+    float centroid = 0;   ///< of |w|^2
+};
+
+/// The mean |dy/dn|^2 of unit-power symbols y at `sps`: a flat band gives pi^2 / 3 a
+/// symbol.
+inline float slope_power(index sps) { return 3.29f / static_cast<float>(sps * sps); }
+
+/// The timing loop: second order, on a decision-directed error.
+///
+/// Adaptive taps take up a timing error too, until they run out of span. The loop allows
+/// for that, and steers them back to where they began. It leaves the grid alone until
+/// the clock is seen to drift, since resampling spreads impulses.
+class ROBUST_API symbol_clock
+{
+public:
+    explicit symbol_clock(index sps) : d_sps(static_cast<float>(sps)) {}
+
+    /// For new taps.
+    void restart();
+    /// Returns the corrected timing. `memory` is the taps', in symbols.
+    timing update(timing now, const timing_error& error, index count, float memory);
+
+    /// The most symbols between updates at which the loop is stable.
+    index longest_block(const timing& now) const;
+
+private:
+    bool shows_drift(const timing_error& error, float symbols);
+    float time_constant() const;
+
+    float d_sps;
+    std::optional<float> d_first_centroid;
+    float d_mean_late = 0;
+    float d_age = 0; // symbols for which the loop has run
+};
+
+} // namespace gr::robust::dsp

@@ -104,6 +104,14 @@ def run(source, block, chunk=None):
     return sink
 
 
+def run_chain(samples, *chain, sink="c"):
+    """The sink behind stock blocks, which need further input to give up the last samples."""
+    graph, sink = gr.top_block(), getattr(blocks, f"vector_sink_{sink}")()
+    graph.connect(source_of(np.pad(samples, (0, 300))), *chain, sink)
+    graph.run()
+    return sink
+
+
 def messages_of(store):
     return [pmt.to_python(store.get_message(i)) for i in range(store.num_messages())]
 

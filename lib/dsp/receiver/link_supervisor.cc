@@ -84,11 +84,12 @@ bool link_supervisor::suspects_gain(const block_report& block) const
     return (has_stepped(block) || d_detector.has_jumped(block.error)) && may_try_remedy(block);
 }
 
+/// Impulses raise the errors too, but no phase explains them.
 bool link_supervisor::accepts_wider_loop(const block_report& before, const block_report& after) const
 {
-    return after.error_energy < limits::clearly_better * before.error_energy &&
-           !d_detector.has_jumped(after.error) &&
+    const bool explained = !d_detector.exceeds(after.error, limits::raised) && !d_detector.exceeds(after.end_error, limits::raised) &&
            (after.error < d_detector.lock_error() || (sees_signal() && d_detector.is_usual(after.error)));
+    return explained && after.error_energy < limits::remedied * before.error_energy;
 }
 
 bool link_supervisor::accepts_new_gain(const block_report& after) const
@@ -164,9 +165,9 @@ void link_supervisor::update_state(const block_report& block)
         d_continuity = locked() ? continuity::kept : continuity::none;
     } else if (!sees_signal()) {
         d_continuity = continuity::broken;
-    } else if (d_continuity == continuity::broken) {
-        d_slips += block.training || block.error > d_detector.lock_error() ? 0 : 1;
-        d_continuity = block.training || block.error <= d_detector.lock_error() ? continuity::kept : d_continuity;
+    } else if (d_continuity == continuity::broken && d_detector.typical_error() < d_detector.lock_error()) {
+        ++d_slips;
+        d_continuity = continuity::kept;
     }
 }
 

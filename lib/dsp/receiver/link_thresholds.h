@@ -27,9 +27,10 @@ constexpr float jumped = 4;
 /// Six of a block's last eight errors above this are the start of a frequency step. An
 /// impulse hits fewer.
 constexpr float raised_at_end = 8;
-/// A remedy has to leave this share of the error or less. The PLL or a fit gains a little
-/// from noise alone.
+/// A fit, and a wider PLL, have to leave these shares of the error or less. They gain a
+/// little from noise alone.
 constexpr float clearly_better = 0.7f;
+constexpr float remedied = 0.5f;
 /// Running taps have seen far more symbols than a fit, so on the same channel a fit has
 /// to leave this share. On a new channel it is the fit that will improve faster.
 constexpr float refit_on_same_channel = 0.6f;

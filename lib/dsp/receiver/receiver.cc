@@ -361,6 +361,7 @@ timing receiver::act(link_action action, const block_request& block, const block
     const float memory = d_link.coherent_symbols(*d_estimator);
     d_length.observe(memory);
     if (d_source.sps() == 1 || !random || !signal || !d_estimator->is_supervised()) {
+        d_clock.skip(report.count);
         return d_source.timing();
     }
     return d_clock.update(d_source.timing(), late, report.count, adapt ? memory : 1e9f);

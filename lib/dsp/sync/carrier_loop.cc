@@ -8,6 +8,8 @@ namespace {
 /// error that a short training sequence leaves.
 constexpr float narrowest = 0.0008f;
 constexpr float first_bandwidth = 0.004f;
+/// Twice the stock loop's usual one.
+constexpr float widest_automatic = 0.125f;
 
 /// The bandwidth times the symbols in a group. More would make the loop ring.
 constexpr float most_per_group = 0.15f;
@@ -58,7 +60,7 @@ pll::tuning carrier_loop::tuning_at(float bandwidth, float noise) const
     while (interval > 1 && too_long(static_cast<float>(interval))) {
         interval /= 2;
     }
-    return { bandwidth, interval, std::max(d_min_distance_squared / 2, 8 * noise), d_rate };
+    return { bandwidth, interval, std::max(d_min_distance_squared / 8, 8 * noise), d_rate };
 }
 
 index carrier_loop::longest_block() const
@@ -78,7 +80,7 @@ pll::tuning carrier_loop::tuning(index count, float noise) const
 float carrier_loop::widest_at(float noise) const
 {
     const float jitter = d_phase_margin / jitter_margin;
-    return std::clamp(jitter * jitter / (1.25f * noise), first_bandwidth, widest);
+    return std::clamp(jitter * jitter / (1.25f * noise), first_bandwidth, widest_automatic);
 }
 
 pll::tuning carrier_loop::wide_tuning(float noise) const

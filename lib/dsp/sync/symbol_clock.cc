@@ -17,7 +17,10 @@ constexpr float watched_symbols = 256;
 constexpr float significant = 5.5f;
 /// In symbols: an error that costs -43 dB, and a walk of the taps that noise cannot cause.
 constexpr float negligible_error = 0.004f;
-constexpr float longest_walk = 0.15f;
+constexpr float longest_walk = 0.1f;
+/// The taps' centroid is noisy and moves as they converge, so it counts only beyond this
+/// many symbols. But unlike a sum of steps it cannot go astray on a fading channel.
+constexpr float centroid_play = 0.75f;
 
 /// The taps are steered back by this share of their walk, as a false timing error, and
 /// by no more than adds 2% to the noise.
@@ -43,7 +46,7 @@ tap_slope::tap_slope(const_planar taps, const_planar gradient, index count)
 void symbol_clock::restart()
 {
     d_first_centroid.reset();
-    d_mean_late = d_age = 0;
+    d_mean_late = d_taken_up = d_age = d_skipped = 0;
 }
 
 float symbol_clock::time_constant() const { return (youngest + d_age) / 4; }
@@ -53,28 +56,33 @@ index symbol_clock::longest_block(const timing& now) const
     return static_cast<index>(now.is_nominal() ? oldest : time_constant() / 2);
 }
 
-bool symbol_clock::shows_drift(const timing_error& error, float symbols)
+bool symbol_clock::shows_drift(const timing_error& error, float walk, float symbols)
 {
     d_mean_late += (error.late - d_mean_late) * symbols / watched_symbols;
     const float deviation = std::sqrt(error.variance / (2 * watched_symbols));
     return std::abs(d_mean_late) > std::max(significant * deviation, negligible_error * d_sps) ||
-           std::abs(error.centroid - *d_first_centroid) > longest_walk * d_sps;
+           std::abs(walk) > longest_walk * d_sps;
 }
 
 timing symbol_clock::update(timing now, const timing_error& error, index count, float memory)
 {
     const auto symbols = static_cast<float>(count);
+    d_skipped *= 1 - symbols / (youngest + d_age);
     d_first_centroid = d_first_centroid.value_or(error.centroid);
-    if (now.is_nominal() && !shows_drift(error, symbols)) {
+    d_taken_up += error.late * symbols / memory;
+    const float shift = error.centroid - *d_first_centroid;
+    const float walk = shift - std::clamp(shift, -centroid_play * d_sps, centroid_play * d_sps) - d_taken_up;
+    if (now.is_nominal() && !shows_drift(error, walk, symbols)) {
         return now;
     }
     const float most = centring_deviations * std::sqrt(error.variance);
     const float centring =
-        std::clamp(centring_share * (error.centroid - *d_first_centroid), -most, most);
+        std::clamp(centring_share * walk, -most, most);
     // The loop and the taps each remove a share of the error, so a lasting error shows
-    // how fast the symbols still move.
+    // how fast the symbols still move. They also move while neither is at work.
     const float late = error.late - centring;
-    const float speed = late * (1 / time_constant() + 1 / memory) / d_sps;
+    const float duty = (youngest + d_age) / (youngest + d_age + d_skipped);
+    const float speed = late * (1 / time_constant() + 1 / memory) * duty / d_sps;
     const float reach = timing::max_rate * symbols * d_sps;
     now.offset -= std::clamp(late * symbols / time_constant(), -reach, reach);
     now.rate = std::clamp(now.rate - 3 * speed * symbols / (youngest + d_age),

@@ -44,17 +44,22 @@ public:
     /// Returns the corrected timing. `memory` is the taps', in symbols.
     timing update(timing now, const timing_error& error, index count, float memory);
 
+    /// Symbols that showed nothing of the timing.
+    void skip(index count) { d_skipped = std::min(d_skipped + static_cast<float>(count), 1e5f); }
+
     /// The most symbols between updates at which the loop is stable.
     index longest_block(const timing& now) const;
 
 private:
-    bool shows_drift(const timing_error& error, float symbols);
+    bool shows_drift(const timing_error& error, float walk, float symbols);
     float time_constant() const;
 
     float d_sps;
     std::optional<float> d_first_centroid;
     float d_mean_late = 0;
+    float d_taken_up = 0; // the timing error that the taps have absorbed
     float d_age = 0; // symbols for which the loop has run
+    float d_skipped = 0; // in that time
 };
 
 } // namespace gr::robust::dsp

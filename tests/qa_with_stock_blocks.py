@@ -1,18 +1,21 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Our algorithms in the stock equalizers, and our equalizers behind the stock synchronisers."""
 
+import functools
 from itertools import product
 
 import harness
 import numpy as np
 import satellite
 from gnuradio import blocks, digital, filter, gr, gr_unittest, robust
+from gnuradio.robust.experiments.tuning import clip, tune
 from harness import TAG, data_of, run, source_of, tag_offsets
 from scipy import signal
 from signals import OTHER_ECHOES, QAM16, QPSK, as_constellation, gaussian, make_link, read_wav
 
 ALGORITHMS = (robust.adaptive_algorithm_rls, robust.adaptive_algorithm_mccc)
 DELAY = 6
+PICSAT = satellite.DOWNLINKS["picsat_9k6"]
 
 
 def stock_equalizer(link, algorithm, feedback=0):
@@ -130,28 +133,63 @@ class BehindStockBlocks(harness.TestCase):
             self.assertLess(link.blind_error_rate(data_of(sink), 4000), 0.02)
 
 
+def stock_cma(ahead, behind, step):
+    algorithm = digital.adaptive_algorithm_cma(satellite.BPSK, step, 1).base()
+    block = digital.linear_equalizer(behind + 1 + ahead, 1, algorithm)
+    block.set_taps([0] * behind + [1] + [0] * ahead)  # The oldest sample comes first.
+    return block
+
+
 class Satellite(gr_unittest.TestCase):
-    """The stock receiver gets the best of nine tunings. With our blocks it keeps its defaults."""
+    """The stock receivers get their best tunings. With our blocks, the chain keeps its defaults."""
+
+    def frames(self, symbols, *equalizer, carrier_bandwidth=0.03):
+        loop = digital.costas_loop_cc(carrier_bandwidth, 2)
+        return satellite.count_frames(satellite.through(symbols, *equalizer, loop))
+
+    def best_stock(self, samples, with_cma):
+        choices = {
+            "clip_level": (1.2, 1.5, 2.2, 3, np.inf),
+            "timing_bandwidth": (0.005, 0.01, 0.02, 0.05),
+            "carrier_bandwidth": (0.003, *satellite.COSTAS_BANDWIDTHS),
+        }
+        start = {"clip_level": 2.2, "timing_bandwidth": 0.02, "carrier_bandwidth": 0.03}
+        if with_cma:
+            choices |= {"ahead": (0, 2, 5), "behind": (2, 5, 10), "step": (3e-4, 1e-3, 3e-3, 1e-2)}
+            start |= {"ahead": 0, "behind": 10, "step": 1e-3}
+
+        @functools.cache
+        def synchronized(clip_level, timing_bandwidth):
+            return satellite.synchronized(clip(samples, clip_level), timing_bandwidth)
+
+        def frames_lost(clip_level, timing_bandwidth, carrier_bandwidth, **cma):
+            symbols = synchronized(clip_level, timing_bandwidth)
+            equalizer = [stock_cma(**cma)] if cma else []
+            found = self.frames(symbols, *equalizer, carrier_bandwidth=carrier_bandwidth)
+            return PICSAT.frames - found
+
+        return PICSAT.frames - tune(frames_lost, choices, start).errors
 
     def counts(self, samples):
-        tunings = product((0.01, 0.02, 0.05), (0.01, 0.03, 0.06))
-        stock = max(len(satellite.frames(samples, False, *tuning)) for tuning in tunings)
-        ours = len(satellite.frames(samples, True))
-        print(f"\nAX.25 frames: stock {stock}, with blanker and equalizer {ours}")
-        return stock, ours
+        plain, cma = (self.best_stock(samples, with_cma) for with_cma in (False, True))
+        symbols = satellite.synchronized(satellite.through(samples, robust.impulse_blanker()))
+        ours = self.frames(symbols, robust.mccc_equalizer(11, 1, satellite.BPSK))
+        print(f"\nAX.25 frames: stock {plain}, with CMA {cma}, with blanker and MCCC {ours}")
+        return plain, cma, ours
 
     def test_no_fewer_frames_from_the_recording(self):
-        stock, ours = self.counts(satellite.read_baseband("picsat_9k6.wav"))
-        self.assertGreater(stock, 50)
-        self.assertGreaterEqual(ours, stock)
+        plain, cma, ours = self.counts(satellite.read_baseband("picsat_9k6"))
+        self.assertGreater(plain, 50)
+        self.assertGreaterEqual(ours, max(plain, cma))
 
-    def test_more_frames_with_an_echo_and_recorded_shrimp(self):
-        clean = satellite.read_baseband("picsat_9k6.wav")
-        shrimp = satellite.baseband(np.resize(read_wav("shrimp_GR01.wav")[1], len(clean)))
+    def test_an_echo_and_recorded_shrimp(self):
+        clean = satellite.read_baseband("picsat_9k6")
+        shrimp = satellite.baseband(np.resize(read_wav("shrimp_GR01.wav")[1], len(clean)), PICSAT)
         shrimp *= 0.1 * np.median(abs(clean)) / np.median(abs(shrimp))
         echo = 0.5 * np.exp(1j) * np.roll(clean, 2 * satellite.SPS)
-        stock, ours = self.counts(clean + echo + shrimp)
-        self.assertGreater(ours, 2 * stock)
+        plain, cma, ours = self.counts(clean + echo + shrimp)
+        self.assertGreater(ours, plain)
+        self.assertGreaterEqual(ours, 0.85 * cma)
 
 
 if __name__ == "__main__":

@@ -94,6 +94,25 @@ class Algorithms(harness.TestCase):
             alone = through_stock(link, ALGORITHMS[1](self.qam), feedback)
             np.testing.assert_allclose(data_of(sink)[tag_offsets(sink)[0] :], alone, atol=1e-4)
 
+    def test_making_an_equalizer_leaves_the_running_ones_alone(self):
+        link = make_link(self.rng, frames=2).trained_once().noisy(self.rng, 25)
+
+        def second_half(newcomers):
+            shared = ALGORITHMS[1](self.qam)
+            block = stock_equalizer(link, shared)
+            run(source_of(link.samples[:1000], link.starts + DELAY), block)
+            for _ in range(newcomers):
+                run(source_of(link.samples, link.starts), stock_equalizer(link, shared))
+            return data_of(run(source_of(link.samples[1000:]), block))
+
+        np.testing.assert_allclose(second_half(3), second_half(0), atol=1e-4)
+
+    def test_an_equalizer_inherits_nothing_from_one_that_has_gone(self):
+        link, shared = make_link(self.rng, frames=1).noisy(self.rng, 25), ALGORITHMS[1](self.qam)
+        first = through_stock(link, shared)
+        for _ in range(30):
+            np.testing.assert_allclose(through_stock(link, shared), first, atol=1e-4)
+
     def test_bad_parameters(self):
         self.assertRaisesRegex(ValueError, "forgetting_factor", ALGORITHMS[0], self.qam, 0)
         self.assertRaisesRegex(ValueError, "kernel_width", ALGORITHMS[1], self.qam, 1, -1)

@@ -8,12 +8,80 @@
 
 #include <gnuradio/robust/adaptive_algorithms.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
 namespace gr::robust {
 
 namespace {
+
+/// The state for each of the equalizers that share an algorithm, as flowgraphs do with the
+/// stateless stock ones. An equalizer shows only where its taps lie, and never says that
+/// it has gone.
+class follower_pool
+{
+public:
+    explicit follower_pool(const dsp::tap_follower::settings& settings)
+        : d_settings(settings)
+    {
+    }
+
+    /// A new equalizer may lie where an old one did, so each must prove itself again.
+    void expect_newcomer(std::size_t most_alive)
+    {
+        const std::lock_guard lock(d_mutex);
+        while (d_entries.size() > most_alive + spare_entries) {
+            d_entries.erase(std::min_element(
+                d_entries.begin(), d_entries.end(), [](const auto& a, const auto& b) {
+                    return a.second.last_use < b.second.last_use;
+                }));
+        }
+        d_last_newcomer = ++d_clock;
+    }
+
+    void update(gr_complex* taps,
+                unsigned size,
+                const gr_complex* in,
+                gr_complex error,
+                bool missed)
+    {
+        const std::lock_guard lock(d_mutex);
+        const place key{ taps, size };
+        auto found = d_entries.find(key);
+        if (found == d_entries.end() || is_of_another(found->second, taps)) {
+            found = d_entries.insert_or_assign(key, entry{ { size, d_settings }, {}, 0 })
+                        .first;
+        }
+        entry& own = found->second;
+        own.follower.update(taps, in, error, missed);
+        own.taps_left.assign(taps, taps + size);
+        own.last_use = ++d_clock;
+    }
+
+private:
+    using place = std::pair<const gr_complex*, unsigned>;
+    struct entry {
+        dsp::tap_follower follower;
+        std::vector<gr_complex> taps_left;
+        std::uint64_t last_use;
+    };
+
+    /// An idle equalizer keeps its state while so many others come and go.
+    static constexpr std::size_t spare_entries = 16;
+
+    bool is_of_another(const entry& old, const gr_complex* taps) const
+    {
+        return old.last_use < d_last_newcomer &&
+               !std::equal(old.taps_left.begin(), old.taps_left.end(), taps);
+    }
+
+    dsp::tap_follower::settings d_settings;
+    std::mutex d_mutex;
+    std::map<place, entry> d_entries;
+    std::uint64_t d_clock = 0;
+    std::uint64_t d_last_newcomer = 0;
+};
 
 template <typename Interface>
 class algorithm_impl final : public Interface
@@ -26,11 +94,12 @@ public:
         : Interface(digital::adaptive_algorithm_t::LMS,
                     constellation), // It names no RLS.
           d_points(points_of(constellation)),
-          d_settings{ cost,
-                      dsp::in_range("forgetting_factor", forgetting_factor, 0.5, 1),
-                      static_cast<float>(
-                          dsp::in_range("kernel_width", kernel_width, 0, 1e12)),
-                      d_points.scale() * d_points.scale() }
+          d_symbol_power(d_points.scale() * d_points.scale()),
+          d_followers(
+              { cost,
+                dsp::in_range("forgetting_factor", forgetting_factor, 0.5, 1),
+                static_cast<float>(dsp::in_range("kernel_width", kernel_width, 0, 1e12)),
+                d_symbol_power })
     {
     }
 
@@ -38,8 +107,8 @@ public:
     {
         dsp::in_range("num_taps", taps.size(), 1, dsp::equalizer_design::max_taps);
         Interface::initialize_taps(taps);
-        const std::lock_guard lock(d_mutex);
-        d_followers.clear(); // The new equalizer may lie where an old one did.
+        // Each equalizer holds a reference to its algorithm.
+        d_followers.expect_newcomer(this->weak_from_this().use_count());
     }
 
     gr_complex error_dd(gr_complex& output, gr_complex& decision) const override
@@ -58,12 +127,9 @@ public:
         gr_complex output = wanted - error;
         gr_complex decision;
         const bool missed =
-            std::norm(error) > 1.01f * std::norm(error_dd(output, decision)) +
-                                   1e-4f * d_settings.symbol_power;
-        const std::lock_guard lock(d_mutex);
-        const auto follower =
-            d_followers.try_emplace({ taps, num_taps }, num_taps, d_settings).first;
-        follower->second.update(taps, in, error, missed);
+            std::norm(error) >
+            1.01f * std::norm(error_dd(output, decision)) + 1e-4f * d_symbol_power;
+        d_followers.update(taps, num_taps, in, error, missed);
     }
 
     gr_complex update_tap(gr_complex /*tap*/,
@@ -76,10 +142,8 @@ public:
 
 private:
     dsp::slicer d_points;
-    dsp::tap_follower::settings d_settings;
-    std::mutex d_mutex;
-    /// The stock algorithms have no state, so flowgraphs share them between equalizers.
-    std::map<std::pair<const gr_complex*, unsigned>, dsp::tap_follower> d_followers;
+    float d_symbol_power;
+    follower_pool d_followers;
 };
 
 } // namespace

@@ -17,11 +17,21 @@ constexpr long output_buffer_items = 16384;
 
 } // namespace
 
-buffered_block::buffered_block()
+buffered_block::buffered_block() { set_tag_propagation_policy(TPP_DONT); }
+
+/// The last call before the buffers are made, and the first that knows the outputs.
+bool buffered_block::check_topology(int /*ninputs*/, int noutputs)
 {
-    set_tag_propagation_policy(TPP_DONT);
-    std::fill(
-        d_min_output_buffer.begin(), d_min_output_buffer.end(), output_buffer_items);
+    for (int port = 0; port < noutputs; ++port) {
+        expand_minmax_buffer(port);
+        const bool holds_vectors =
+            static_cast<std::size_t>(output_signature()->sizeof_stream_item(port)) >
+            sizeof(gr_complex);
+        if (min_output_buffer(port) <= 0 && !holds_vectors) {
+            set_min_output_buffer(port, output_buffer_items);
+        }
+    }
+    return true;
 }
 
 bool buffered_block::start()

@@ -19,6 +19,7 @@ inline io_signature::sptr complex_streams(int count)
 class buffered_block : virtual public gr::block
 {
 public:
+    bool check_topology(int ninputs, int noutputs) override;
     bool start() override;
     void forecast(int noutput_items, gr_vector_int& ninput_items_required) override;
     int general_work(int noutput_items,

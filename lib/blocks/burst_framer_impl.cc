@@ -7,7 +7,6 @@
 #include <gnuradio/robust/burst_framer.h>
 
 #include <deque>
-#include <thread>
 
 namespace gr::robust {
 namespace {
@@ -44,9 +43,7 @@ public:
                 std::fill_n(out, noutput_items, 0);
                 return noutput_items;
             }
-            // The scheduler calls an idle source again at once.
-            std::this_thread::sleep_for(std::chrono::milliseconds(1));
-            return 0;
+            return 0; // The scheduler then waits for the next message.
         }
         const std::size_t count =
             std::min<std::size_t>(noutput_items, d_burst.size() - d_sent);

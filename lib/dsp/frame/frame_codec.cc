@@ -3,9 +3,11 @@
 
 #include "dsp/receiver/slicer.h"
 
+#include <gnuradio/digital/lfsr.h>
 #include <gnuradio/fec/cc_decoder.h>
 #include <gnuradio/fec/cc_encoder.h>
 
+#include <algorithm>
 #include <numeric>
 
 namespace gr::robust::dsp {
@@ -27,11 +29,9 @@ constexpr index coded_bits(index data_bytes)
 bytes whitening_sequence()
 {
     bytes bits((1U << 15U) - 1);
-    unsigned state = 0x4a80;
-    for (std::uint8_t& bit : bits) {
-        bit = (state >> 14U ^ state >> 13U) & 1U;
-        state = (state << 1U | bit) & 0x7fffU;
-    }
+    digital::lfsr shift_register(0b11, 0xa9, 14);
+    shift_register.pre_shift(15); // It gives out its seed first.
+    std::generate(bits.begin(), bits.end(), [&] { return shift_register.next_bit(); });
     return bits;
 }
 

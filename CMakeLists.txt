@@ -34,6 +34,7 @@ endif()
 
 file(WRITE ${PROJECT_BINARY_DIR}/python-executable ${PYTHON_EXECUTABLE}) # for ./run
 
+add_subdirectory(grc)
 add_subdirectory(lib)
 add_subdirectory(python/robust)
 if(BUILD_TESTING)
@@ -41,7 +42,6 @@ if(BUILD_TESTING)
     add_subdirectory(tests)
 endif()
 
-install(DIRECTORY grc/ DESTINATION ${data_root}${GRC_BLOCKS_DIR})
 install(DIRECTORY examples/ DESTINATION ${data_root}${GR_PKG_DATA_DIR}/examples/robust
         FILES_MATCHING PATTERN "*.grc")
 

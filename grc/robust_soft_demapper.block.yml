@@ -2,7 +2,7 @@
 id: robust_soft_demapper
 label: Robust Soft Demapper
 category: '[Robust]/Detection'
-flags: [python, cpp]
+flags: [python]
 
 parameters:
 -   id: constellation
@@ -24,12 +24,6 @@ asserts:
 templates:
     imports: from gnuradio import robust
     make: robust.soft_demapper(${constellation})
-
-cpp_templates:
-    includes: ['#include <gnuradio/robust/soft_demapper.h>']
-    declarations: 'robust::soft_demapper::sptr ${id};'
-    make: this->${id} = robust::soft_demapper::make(${constellation});
-    link: ['gnuradio-robust']
 
 documentation: |-
     Turns symbols from any equalizer into soft bits that an impulse cannot make overconfident. It learns the noise's level and tails by itself.

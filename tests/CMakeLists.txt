@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 set(ROBUST_TEST_PYTHON ${PYTHON_EXECUTABLE} CACHE FILEPATH "The Python that runs the tests")
 
+set(from_build_tree PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python
+                    GRC_BLOCKS_PATH=set:${PROJECT_BINARY_DIR}/grc)
 file(GLOB suites CONFIGURE_DEPENDS qa_*.py)
 foreach(suite ${suites})
     get_filename_component(name ${suite} NAME_WE)
@@ -9,20 +11,24 @@ foreach(suite ${suites})
         ${name}
         PROPERTIES TIMEOUT 600
                    ENVIRONMENT_MODIFICATION
-                   "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python")
+                   "${from_build_tree}")
 endforeach()
 
-# qa_grc compiles the descriptors' C++ templates.
+# qa_grc compiles a C++ flowgraph.
 set(includes "$<JOIN:$<TARGET_PROPERTY:gnuradio-robust,INCLUDE_DIRECTORIES>,|-I>")
 set_property(
     TEST qa_grc
     PROPERTY ENVIRONMENT
              "ROBUST_COMPILE=${CMAKE_CXX_COMPILER}|-std=c++17|-fsyntax-only|-I${includes}")
 
-add_executable(qa_allocation qa_allocation.cc)
-target_include_directories(qa_allocation PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(qa_allocation PRIVATE gnuradio-robust Eigen3::Eigen Boost::boost)
-add_test(NAME qa_allocation COMMAND qa_allocation)
+include(CheckFunctionExists)
+check_function_exists(__libc_malloc HAVE_GLIBC_MALLOC) # which qa_allocation wraps
+if(HAVE_GLIBC_MALLOC)
+    add_executable(qa_allocation qa_allocation.cc)
+    target_include_directories(qa_allocation PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+    target_link_libraries(qa_allocation PRIVATE gnuradio-robust Eigen3::Eigen Boost::boost)
+    add_test(NAME qa_allocation COMMAND qa_allocation)
+endif()
 
 add_executable(qa_live_setters qa_live_setters.cc)
 target_link_libraries(qa_live_setters PRIVATE gnuradio-robust gnuradio::gnuradio-blocks)

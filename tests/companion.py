@@ -13,7 +13,7 @@ from gnuradio import gr
 from gnuradio.grc.core.platform import Platform
 
 ROOT = Path(__file__).parent.parent
-os.environ["GRC_BLOCKS_PATH"] = str(ROOT / "grc")
+DESCRIPTORS = Path(os.environ["GRC_BLOCKS_PATH"].split(os.pathsep)[0])  # from ctest or ./run
 SCRATCH = tempfile.TemporaryDirectory()
 
 

@@ -2,7 +2,6 @@
 """The GRC descriptors: they validate, refuse bad values, and generate code that works."""
 
 import os
-import re
 import subprocess
 from pathlib import Path
 
@@ -37,24 +36,48 @@ BAD = {
     "step_size": "-1",
     "taps": "[0]",
 }
-BLOCK_IDS = sorted(
-    path.name.split(".")[0] for path in (companion.ROOT / "grc").glob("robust_*.yml")
-)
+BLOCK_IDS = sorted(path.name.split(".")[0] for path in companion.DESCRIPTORS.glob("robust_*.yml"))
 
 
-def place(block_id, language="python", **values):
-    graph = companion.platform().make_flow_graph()
-    graph.options_block.params["output_language"].set_value(language)
-    constellation = graph.new_block("variable_constellation")
-    constellation.params["id"].set_value("qam")
-    constellation.params["type"].set_value("16qam")
+def add(graph, block_id, **values):
     block = graph.new_block(block_id)
-    for name, value in ({"id": "block"} | NEEDED | values).items():
+    for name, value in values.items():
         if name in block.params:
             block.params[name].set_value(value)
     graph.rewrite()
+    return block
+
+
+def place(block_id, **values):
+    graph = companion.platform().make_flow_graph()
+    add(graph, "variable_constellation", id="qam", type="16qam")
+    block = add(graph, block_id, **{"id": "block"} | NEEDED | values)
     block.validate()
     return block
+
+
+def cpp_flowgraph(block_ids):
+    """The blocks between null sources and sinks, with a variable that calls their setters."""
+    graph = companion.platform().make_flow_graph()
+    options = {"id": "in_cpp", "output_language": "cpp", "generate_options": "no_gui"}
+    for name, value in options.items():
+        graph.options_block.params[name].set_value(value)
+    add(graph, "variable", id="interval", value="500")
+    source = add(graph, "blocks_null_source", id="source")
+    for block_id in block_ids:
+        if "constellation" in companion.platform().blocks[block_id](graph).params:
+            add(graph, "variable_constellation", id="qam", type="16qam")
+        block = add(graph, block_id, id=f"a_{block_id}", status_interval="interval", **NEEDED)
+        for port in block.active_sinks:
+            if port.domain == "stream":
+                graph.connect(source.sources[0], port)
+        for port in block.active_sources:
+            if port.domain == "stream":
+                sink = add(graph, "blocks_null_sink", id=f"{block_id}_{port.key}", type=port.dtype)
+                graph.connect(port, sink.sinks[0])
+    graph.rewrite()
+    graph.validate()
+    return graph
 
 
 def complaints(block):
@@ -107,25 +130,15 @@ class Descriptors(gr_unittest.TestCase):
                 with self.subTest(block_id, name=name):
                     self.assertIn(name, " ".join(complaints(place(block_id, **{name: BAD[name]}))))
 
-    def test_cpp_templates_compile(self):
+    def test_the_blocks_flagged_cpp_make_a_cpp_flowgraph_that_compiles(self):
         if "ROBUST_COMPILE" not in os.environ:
             self.skipTest("ctest supplies the compiler command")
-        source = "#include <gnuradio/digital/constellation.h>\n"
-        for block_id in BLOCK_IDS:
-            block = place(block_id, "cpp")
-            if "cpp" not in block.flags:
-                continue
-            render = block.cpp_templates.render
-            calls = "".join(f"block->{call};" for call in render("callbacks") or [])
-            body = render("make") + calls
-            for python, cpp in dict(block.cpp_templates.get("translations")).items():
-                body = re.sub(python, cpp, body)
-            source += "\n".join(render("includes")) + (
-                f"\nusing namespace gr;\nstruct {block_id} {{ digital::constellation_sptr qam;"
-                f"{render('declarations')} void make() {{ {body} }} }};\n"
-            )
-        path = Path(companion.SCRATCH.name) / "templates.cc"
-        path.write_text(source)
+        flagged = [block_id for block_id in BLOCK_IDS if "cpp" in place(block_id).flags]
+        self.assertTrue(flagged)
+        graph, folder = cpp_flowgraph(flagged), Path(companion.SCRATCH.name)
+        self.assertEqual(graph.get_error_messages(), [])
+        companion.platform().Generator(graph, str(folder)).write()
+        [path] = folder.rglob("in_cpp.cpp")
         done = subprocess.run(
             [*os.environ["ROBUST_COMPILE"].split("|"), path],
             capture_output=True,

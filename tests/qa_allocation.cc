@@ -2,6 +2,7 @@
 // The sample loops do not allocate, whatever the input does.
 #include "dsp/detector/detector.h"
 #include "dsp/equalizer/equalizer.h"
+#include "dsp/estimation/batch_fit.h"
 #include "dsp/noise/stable_noise.h"
 #include "dsp/separator/separator.h"
 
@@ -13,12 +14,12 @@ using namespace gr::robust;
 
 namespace {
 
-std::size_t allocations = 0;
+volatile std::size_t allocations = 0; // Compilers assume that malloc() leaves it alone.
 
 void* counted(void* memory)
 {
     ++allocations;
-    return memory != nullptr ? memory : throw std::bad_alloc();
+    return memory;
 }
 
 const std::vector<dsp::complex> qpsk{ { 1, 1 }, { -1, 1 }, { -1, -1 }, { 1, -1 } };
@@ -77,13 +78,36 @@ bool separates_without_allocating(const std::vector<dsp::complex>& samples,
 
 } // namespace
 
-// NOLINTBEGIN(misc-new-delete-overloads): the default deletes call free().
-void* operator new(std::size_t size) { return counted(std::malloc(size)); }
-void* operator new(std::size_t size, std::align_val_t alignment)
+// Eigen, VOLK and operator new all end in these, which glibc lets a program replace.
+// NOLINTBEGIN(*-reserved-identifier, *-inconsistent-declaration-parameter-name)
+#pragma GCC visibility push(default)
+extern "C" {
+void* __libc_malloc(std::size_t size);
+void* __libc_calloc(std::size_t count, std::size_t size);
+void* __libc_realloc(void* memory, std::size_t size);
+void* __libc_memalign(std::size_t alignment, std::size_t size);
+
+void* malloc(std::size_t size) noexcept { return counted(__libc_malloc(size)); }
+void* calloc(std::size_t count, std::size_t size) noexcept
 {
-    return counted(std::aligned_alloc(static_cast<std::size_t>(alignment), size));
+    return counted(__libc_calloc(count, size));
 }
-// NOLINTEND(misc-new-delete-overloads)
+void* realloc(void* memory, std::size_t size) noexcept
+{
+    return counted(__libc_realloc(memory, size));
+}
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept
+{
+    return counted(__libc_memalign(alignment, size));
+}
+int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept
+{
+    *memory = aligned_alloc(alignment, size);
+    return *memory != nullptr ? 0 : ENOMEM;
+}
+}
+#pragma GCC visibility pop
+// NOLINTEND(*-reserved-identifier, *-inconsistent-declaration-parameter-name)
 
 int main()
 try {
@@ -94,7 +118,11 @@ try {
         std::cout << name << (holds ? ": ok\n" : ": FAILED\n");
         failures += holds ? 0 : 1;
     };
-    check("the counter counts", allocations > 0);
+    // Eigen calls malloc() itself, and this is from inside the library.
+    const Eigen::MatrixXcd regressors = Eigen::MatrixXcd::Identity(8, 2);
+    const std::size_t before_fit = allocations;
+    dsp::fit_correntropy(regressors, regressors.col(0), 1, 1);
+    check("the counter sees Eigen", allocations > before_fit);
 
     dsp::equalizer_options textbook;
     textbook.forgetting_factor = 0.99;

@@ -32,8 +32,8 @@ public:
      * Forward taps, newest sample first, then feedback taps, newest decision first. With
      * n the symbol's own sample and d the decisions,
      *
-     *     y[k] = sum taps[i] x[n + decision_delay() - i] + sum taps[num_taps + i] d[k - 1
-     * - i]
+     *     y[k] = sum taps[i] x[n + decision_delay() - i]
+     *          + sum taps[num_taps + i] d[k - 1 - i]
      *
      * They include the input's gain and the carrier's present phase.
      */

@@ -20,8 +20,10 @@ public:
     /*!
      * \param sps Input samples a symbol; 1 or 2.
      * \param constellation One-dimensional, with 2 to 128 points. Soft bits need a power
-     * of two. \param training_sequence At the constellation's scale; 32 symbols at least,
-     * 64 to be safe. \param training_start_tag The key of the training tag.
+     *        of two.
+     * \param training_sequence At the constellation's scale; 32 symbols at least, 64 to
+     *        be safe.
+     * \param training_start_tag The key of the training tag.
      */
     static sptr make(int sps,
                      const digital::constellation_sptr& constellation,

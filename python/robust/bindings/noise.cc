@@ -55,10 +55,20 @@ void bind_noise(py::module_& module)
                gr::block,
                gr::basic_block,
                std::shared_ptr<source>>(module, "alpha_stable_noise_source")
-        .def("alpha", &source::alpha, without_gil())
-        .def("set_alpha", &source::set_alpha, "alpha"_a, without_gil())
-        .def("scale", &source::scale, without_gil())
-        .def("set_scale", &source::set_scale, "scale"_a, without_gil());
+        .def("alpha",
+             &source::alpha,
+             without_gil(),
+             "The tail index. Lower is more impulsive.")
+        .def("set_alpha",
+             &source::set_alpha,
+             "alpha"_a,
+             without_gil(),
+             "Above 0 and at most 2, which is Gaussian.")
+        .def("scale",
+             &source::scale,
+             without_gil(),
+             "An amplitude. The dispersion is scale^alpha.")
+        .def("set_scale", &source::set_scale, "scale"_a, without_gil(), "0 to 1e30.");
 
     py::class_<source_c, source, source_c::sptr>(
         module,
@@ -75,11 +85,15 @@ void bind_noise(py::module_& module)
              "scale"_a = 1.0,
              "seed"_a = py::none(),
              "burst_length"_a = 1)
-        .def("burst_length", &source_c::burst_length, without_gil())
+        .def("burst_length",
+             &source_c::burst_length,
+             without_gil(),
+             "Samples that share one random amplitude.")
         .def("set_burst_length",
              &source_c::set_burst_length,
              "burst_length"_a,
-             without_gil());
+             without_gil(),
+             "1 (white noise) to 1,000,000.");
 
     py::class_<source_f, source, source_f::sptr>(
         module,
@@ -96,13 +110,20 @@ void bind_noise(py::module_& module)
              "scale"_a = 1.0,
              "beta"_a = 0.0,
              "seed"_a = py::none())
-        .def("beta", &source_f::beta, without_gil())
-        .def("set_beta", &source_f::set_beta, "beta"_a, without_gil());
+        .def("beta", &source_f::beta, without_gil(), "The skew.")
+        .def("set_beta",
+             &source_f::set_beta,
+             "beta"_a,
+             without_gil(),
+             "-1 to 1; 0 is symmetric.");
 
     py::class_<tag_delay, gr::sync_block, gr::block, gr::basic_block, tag_delay::sptr>(
         module, "tag_delay")
         .def(py::init(&tag_delay::make))
-        .def("set_delay", &tag_delay::set_delay, "samples"_a);
+        .def("set_delay",
+             &tag_delay::set_delay,
+             "samples"_a,
+             "Tags move this many samples later.");
 
     module.def("fill_with_real_noise", &fill_with_noise<float>);
     module.def("fill_with_complex_noise", &fill_with_noise<gr_complex>);

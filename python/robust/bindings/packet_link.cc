@@ -39,18 +39,30 @@ void bind_packet_link(py::module_& module)
             [](const blanker& block) {
                 return mode_names.at(static_cast<std::size_t>(block.mode()));
             },
-            without_gil())
+            without_gil(),
+            "What happens to a sample above the threshold.")
         .def(
             "set_mode",
             [](blanker& block, const std::string& mode) {
                 block.set_mode(mode_named(mode));
             },
             "mode"_a,
-            without_gil())
-        .def("share_hit", &blanker::share_hit, without_gil())
-        .def("latency", &blanker::latency)
-        .def("status_interval", &blanker::status_interval)
-        .def("set_status_interval", &blanker::set_status_interval, "samples"_a);
+            without_gil(),
+            "One of taper, clip and blank.")
+        .def("share_hit",
+             &blanker::share_hit,
+             without_gil(),
+             "The share of about the last 16,000 samples that were above the threshold.")
+        .def("latency",
+             &blanker::latency,
+             "The most samples that must follow one before it comes out.")
+        .def("status_interval",
+             &blanker::status_interval,
+             "Samples between status messages.")
+        .def("set_status_interval",
+             &blanker::set_status_interval,
+             "samples"_a,
+             "0 sends no messages.");
 
     using finder = preamble_detector;
     py::class_<finder, gr::block, gr::basic_block, finder::sptr>(
@@ -66,13 +78,19 @@ void bind_packet_link(py::module_& module)
              "sps"_a,
              "false_alarm_rate"_a = 1e-7,
              "max_offset"_a = 0.02)
-        .def("false_alarm_rate", &finder::false_alarm_rate, without_gil())
+        .def("false_alarm_rate",
+             &finder::false_alarm_rate,
+             without_gil(),
+             "The most tags for each sample of white noise.")
         .def("set_false_alarm_rate",
              &finder::set_false_alarm_rate,
              "rate"_a,
-             without_gil())
-        .def("detections", &finder::detections)
-        .def("latency", &finder::latency);
+             without_gil(),
+             "1e-15 to 1e-2.")
+        .def("detections", &finder::detections, "Bursts tagged so far.")
+        .def("latency",
+             &finder::latency,
+             "The most samples that must follow one before it comes out.");
 
     py::class_<burst_framer,
                gr::sync_block,
@@ -88,8 +106,12 @@ void bind_packet_link(py::module_& module)
     py::class_<burst_deframer, gr::block, gr::basic_block, burst_deframer::sptr>(
         module, "burst_deframer")
         .def(py::init(&burst_deframer::make), "constellation"_a, "sps"_a)
-        .def("preamble", &burst_deframer::preamble)
-        .def("status", &status_of<burst_deframer>);
+        .def("preamble",
+             &burst_deframer::preamble,
+             "The symbols that each frame begins with.")
+        .def("status",
+             &status_of<burst_deframer>,
+             "Packet counts, and estimates from the last good packet.");
 }
 
 } // namespace gr::robust::bindings

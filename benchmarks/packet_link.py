@@ -2,23 +2,22 @@
 """Packets delivered against level: burst_receiver beside a receiver made of stock blocks.
 
 The stock one is given what no real one has: the true start of each burst, no carrier offset,
-the true gain, no gaps (in which its taps would run away), and its best step, soft-bit format and
-clip level at every point. It shares our decoder. Ours finds everything itself, with offsets of up
-to 2% of the symbol rate.
+the true gain, no gaps (in which its taps would run away), and at every point its best structure,
+length, delay, step, clip level and soft-bit limit. It shares our decoder. Ours finds everything
+itself, with offsets of up to 2% of the symbol rate.
 """
 
 import argparse
 import os
 from collections.abc import Callable
-from functools import partial
-from itertools import product
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gnuradio import analog, blocks, digital, gr, robust
 from gnuradio.robust import packet_link
-from gnuradio.robust.experiments import links, packets
+from gnuradio.robust.experiments import links, packets, receivers, tuning
 from gnuradio.robust.recordings import open_recording
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
@@ -26,7 +25,6 @@ from scipy import signal
 
 Array = NDArray[Any]
 SPS = 4
-STOCK_TAPS = 19  # the best of 9 to 25
 QPSK = digital.constellation_qpsk().base()
 
 
@@ -40,35 +38,48 @@ def lay_out(bursts: list[Array], max_offset: float, gap: int) -> tuple[Array, Ar
     return np.concatenate([*pieces, np.zeros(400)]), np.array(starts)
 
 
-def stock_delivery(samples: Array, starts: Array, step: float, hard: bool) -> int:
+def stock_delivery(samples: Array, starts: Array, settings: tuning.Settings) -> int:
+    """Behind the matched filter, at 2 samples a symbol."""
     deframer = robust._robust.burst_deframer(QPSK, 2)
-    algorithm = digital.adaptive_algorithm_nlms(QPSK, step).base()
-    equalizer = digital.linear_equalizer(
-        STOCK_TAPS, 2, algorithm, True, deframer.preamble(), links.TAG
-    )
-    # The stock equalizer has no decision delay: a later tag gives it one.
-    tags = (starts // SPS + STOCK_TAPS // 4 + 1) * SPS
+    equalizer = receivers.make_stock("stock-nlms", QPSK, deframer.preamble(), 2, settings)
+    source = links.tagged_source(samples, receivers.delayed(starts, 2, settings))
     graph = gr.top_block()
-    matched = packet_link.matched_filter(SPS, 0.35)
-    graph.connect(links.tagged_source(2 * samples, tags), matched, equalizer, deframer)
+    graph.connect(source, equalizer, deframer)
     # For Gray-coded QPSK the parts are the soft bits: imaginary first, as the map has it.
     parts, bits = blocks.complex_to_float(), blocks.interleave(gr.sizeof_float)
     graph.connect(equalizer, parts, (bits, 1))
     graph.connect((parts, 1), bits)
-    limit = 0.01 if hard else 1.6
+    limit = settings["soft_limit"]
     graph.connect(bits, analog.rail_ff(-limit, limit), (deframer, 1))
     graph.run()
     return int(deframer.status()["packets"])
 
 
-def best_stock_delivery(samples: Array, starts: Array, clip_levels: tuple[float, ...]) -> int:
-    magnitude = np.maximum(np.abs(samples), 1e-30)
-    return max(
-        stock_delivery(
-            samples * np.minimum(1, level * np.median(magnitude) / magnitude), starts, step, hard
-        )
-        for level, step, hard in product(clip_levels, (0.05, 0.1, 0.2, 0.4), (False, True))
-    )
+class StockReceiver:
+    """Each search for the best settings begins where the one at the last level ended."""
+
+    def __init__(self, samples: Array, starts: Array, has_clipper: bool) -> None:
+        self.samples, self.starts = samples, starts
+        self.choices = {**receivers.CHOICES, "soft_limit": (0.01, 1.0, 1.6, 2.5)}
+        start = {"soft_limit": 1.6, "ahead": 3}
+        if not has_clipper:
+            self.choices["clip_level"], start["clip_level"] = [np.inf], np.inf
+        self.best = [structure | start for structure in (receivers.LINEAR, receivers.DFE)]
+
+    def __call__(self, noise: Array) -> int:
+        @cache
+        def filtered(clip_level: float) -> Array:
+            clipped = tuning.clip(self.samples + noise[: len(self.samples)], clip_level)
+            matched = packet_link.matched_filter(SPS, 0.35)
+            return np.asarray(links.run_through(matched, 2 * clipped, self.starts[:0])[0])
+
+        def lost(**settings: float) -> int:
+            starts = self.starts * 2 // SPS
+            return len(starts) - stock_delivery(filtered(settings["clip_level"]), starts, settings)
+
+        found = receivers.search_structures(lost, self.best, self.choices)
+        self.best = [tuned.settings for tuned in found]
+        return len(self.starts) - int(min(tuned.errors for tuned in found))
 
 
 def noise_kinds(size: int) -> dict[str, Callable[[float], Array]]:
@@ -117,20 +128,20 @@ def main() -> None:
         block = robust.burst_receiver(QPSK, SPS, receiver=receiver)
         return len(packets.receive(turning + noise, block))
 
-    rivals: dict[str, Callable[[Array], int]] = {
-        "burst_receiver": partial(ours, "mccc"),
-        "burst_receiver, detector": partial(ours, "detector"),
-        "Stock with a clipper": lambda n: best_stock_delivery(
-            still + n[: len(still)], starts, (1.5, 2.2)
-        ),
-        "Stock": lambda n: best_stock_delivery(still + n[: len(still)], starts, (np.inf,)),
-    }
     kinds, levels = noise_kinds(len(turning)), np.arange(-2, 21, 2)
     figure = Figure(figsize=(4.2 * len(kinds), 3.6), layout="constrained")
     for axes, (title, noise) in zip(figure.subplots(1, len(kinds)), kinds.items(), strict=True):
         print(title, "for 90% of the packets")
+        rivals: dict[str, Callable[[Array], int]] = {
+            "burst_receiver": partial(ours, "mccc"),
+            "burst_receiver, detector": partial(ours, "detector"),
+            "Stock with a clipper": StockReceiver(still, starts, has_clipper=True),
+            "Stock": StockReceiver(still, starts, has_clipper=False),
+        }
         for name, delivered in rivals.items():
-            shares = np.array([delivered(noise(level)) for level in levels]) / args.packets
+            # From the top down, since a search needs some packets to go by.
+            counts = [delivered(noise(level)) for level in levels[::-1]]
+            shares = np.array(counts[::-1]) / args.packets
             print(f"  {name:26}{level_for_90_percent(levels, shares)}", flush=True)
             axes.plot(levels, shares, ".-", label=name)
         axes.set(xlabel=f"{title} (dB)", ylabel="Share of packets delivered")

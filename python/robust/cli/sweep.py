@@ -3,7 +3,7 @@
 
 Each trial has a new five-path channel, and frames of 1,024 symbols that begin with 128 of
 training. Our receivers run on their defaults. The stock ones get a clipper, and at each point the
-step and clip level that do best. The table is saved after every point.
+structure, length, delay, step and clip level that do best. The table is saved after every point.
 """
 
 import csv
@@ -24,7 +24,14 @@ from .arguments import within
 from .outputs import Report, format_table, output_paths, staged
 
 Points = dict[Setting, Measurement]
-COLUMNS = [*Setting._fields, *Measurement._fields]
+TUNING_COLUMNS = ["tuned", "stock_tuning"]
+FIRST_COLUMNS = [
+    name for name in Setting._fields + Measurement._fields if name not in TUNING_COLUMNS
+]
+COLUMNS = FIRST_COLUMNS + TUNING_COLUMNS
+SHOWN_COLUMNS = ("receiver", "gsnr_db", "errors", "ber", "ber_low", "ber_high")
+OUTDATED = "step and clip"
+"""What was tuned of a stock receiver in a table with only FIRST_COLUMNS."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     option("--alpha", 1.5, "of the noise, 2 for Gaussian", type=within(0.5, 2.0))
     option("--constellation", "16qam", ", ".join(POINTS), choices=POINTS, metavar="NAME")
     option("--sps", 1, "samples a symbol", type=within(1, 8))
-    option("--num-taps", 15, "of the equalizers", type=within(1, 256))
+    option("--num-taps", 15, "of our equalizers", type=within(1, 256))
     option("--frames", 4, "in each trial", type=within(1, 100))
     option("--trials", 20, "for each point", type=within(2, 100_000))
     arguments.add_seed(parser)
@@ -55,13 +62,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--resume", action="store_true", help="keep the points in NAME.csv")
 
 
+def as_rows(points: Points) -> list[dict[str, Any]]:
+    return [setting._asdict() | measurement._asdict() for setting, measurement in points.items()]
+
+
 def load(path: Path) -> Points:
     def parse(kind: Any, row: dict[str, str]) -> Any:
+        row = {"tuned": OUTDATED if row["receiver"] in STOCK else "none", "stock_tuning": ""} | row
         return kind(*(convert(row[name]) for name, convert in get_type_hints(kind).items()))
 
     with path.open(newline="", encoding="utf-8-sig") as file:
         reader = csv.DictReader(file)
-        if reader.fieldnames != COLUMNS:
+        if reader.fieldnames not in (COLUMNS, FIRST_COLUMNS):
             raise ValueError(f"cannot resume: {path} does not have a sweep's columns")
         try:
             return {
@@ -73,8 +85,9 @@ def load(path: Path) -> Points:
 
 def save(points: Points, path: Path) -> None:
     with staged([path]) as [draft], draft.open("w", newline="", encoding="utf-8") as file:
-        rows = ((*setting, *measurement) for setting, measurement in points.items())
-        csv.writer(file).writerows([COLUMNS, *rows])
+        writer = csv.DictWriter(file, COLUMNS)
+        writer.writeheader()
+        writer.writerows(as_rows(points))
 
 
 def plot(points: Points, args: Namespace) -> Figure:
@@ -99,9 +112,9 @@ def run(args: Namespace) -> Report:
     if "detector" in args.receivers and (args.sps > 2 or len(POINTS[args.constellation]) > 128):
         raise ValueError("the detector takes up to 2 sps and 128 points; choose other --receivers")
     table, picture = output_paths(args.output, "sweep", [".csv", ".png"], args.force or args.resume)
-    shared = [getattr(args, name) for name in Setting._fields[2:]]
+    shared = {name: getattr(args, name) for name in Setting._fields[2:] if name != "tuned"}
     wanted = [
-        Setting(name, float(level), *shared)
+        Setting(name, float(level), **shared, tuned="all" if name in STOCK else "none")
         for name in dict.fromkeys(args.receivers)
         for level in sorted(set(args.gsnr_db))
     ]
@@ -120,7 +133,14 @@ def run(args: Namespace) -> Report:
     points = {setting: done[setting] for setting in wanted}
     with staged([picture]) as [draft]:
         plot(points, args).savefig(draft, dpi=90)
-    rows = [setting._asdict() | measurement._asdict() for setting, measurement in points.items()]
-    shown = {name: [row[name] for row in rows] for name in (*COLUMNS[:2], *COLUMNS[-4:])}
+    rows = as_rows(points)
+    shown = {name: [row[name] for row in rows] for name in SHOWN_COLUMNS}
     text = f"{format_table(shown)}\n\nTable: {table}\nPlot: {picture}"
-    return Report({"points": rows, "table": table, "plot": picture}, text)
+    outdated = sum(setting._replace(tuned=OUTDATED) in done for setting in wanted)
+    if outdated:
+        text += (
+            f"\n\nThe table also keeps {outdated} older stock points, marked '{OUTDATED}' as"
+            " only those were tuned.\nThey are not shown: their successors are."
+        )
+    values = {"points": rows, "outdated_points": outdated, "table": table, "plot": picture}
+    return Report(values, text)

@@ -45,7 +45,11 @@ def fastica(x: Array, iterations: int = 200) -> Array:
 
 
 def jade(x: Array, sweeps: int = 100) -> Array:
-    """Diagonalises the leading eigenmatrices of the fourth cumulants, by Givens rotations."""
+    """Diagonalises eigenmatrices of the fourth cumulants, by Givens rotations.
+
+    It takes the most negative ones, since QAM and APSK are sub-Gaussian. In a short block, those
+    of the largest magnitude are positive, and noise.
+    """
     z = whiten(x)
     count, length = z.shape
     products = (z[:, None] * z.conj()).reshape(count**2, length)
@@ -57,8 +61,7 @@ def jade(x: Array, sweeps: int = 100) -> Array:
     )
     cumulants = products @ products.conj().T / length - gaussian_part.reshape(count**2, -1)
     values, vectors = np.linalg.eigh(cumulants)
-    leading = np.argsort(-np.abs(values))[:count]
-    matrices = (vectors * values)[:, leading].T.reshape(-1, count, count)
+    matrices = (vectors * values)[:, :count].T.reshape(-1, count, count)
 
     for _ in range(sweeps):
         largest_turn = 0.0

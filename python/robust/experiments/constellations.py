@@ -55,6 +55,14 @@ def decide(points: Samples, symbols: ArrayLike) -> NDArray[np.intp]:
     return np.reshape(indices, np.shape(symbols))
 
 
+def wrong_bits(points: Samples, symbols: ArrayLike, sent: ArrayLike) -> NDArray[np.uint8]:
+    """For each symbol that is decided wrongly, its point's index XOR the sent one's."""
+    symbols, sent = np.asarray(symbols), np.asarray(sent)
+    least_distance = np.sort(np.abs(points[:, None] - points))[:, 1].min()
+    doubtful = ~(np.abs(symbols - sent) < least_distance / 2)  # Deciding is slow.
+    differences = decide(points, symbols[doubtful]) ^ decide(points, sent[doubtful])
+    return np.asarray(differences[differences != 0], np.uint8)
+
+
 def count_bit_errors(points: Samples, symbols: ArrayLike, sent: ArrayLike) -> int:
-    wrong = decide(points, symbols) ^ decide(points, sent)
-    return int(np.unpackbits(wrong.astype(np.uint8)).sum())
+    return int(np.unpackbits(wrong_bits(points, symbols, sent)).sum())

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The receivers beside a tuned stock equalizer, on simulated 16-QAM links."""
+"""The receivers beside tuned stock equalizers, on simulated 16-QAM links."""
+
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,14 +12,34 @@ from .._receivers import RECEIVERS
 from .constellations import POINTS
 from .links import Link, random_channel, simulate_link
 from .plots import constellation_grid
-from .receivers import attempts
+from .receivers import our_payload, stock_payload, tune_stock
+from .tuning import Settings
 
 NUM_TAPS = 21
 ALPHA = 1.5
 GSNR_DB = 26
-COMPARED = (*RECEIVERS, "stock-nlms")
+COMPARED = (*RECEIVERS, "stock-nlms", "stock-lms")
 
-Results = dict[str, tuple[Link, dict[str, Samples]]]
+
+class Comparison(NamedTuple):
+    link: Link
+    payloads: dict[str, Samples]
+    stock_settings: dict[str, Settings]
+
+
+Results = dict[str, Comparison]
+
+
+def receive(link: Link) -> Comparison:
+    def error_rate(name: str, **settings: float) -> float:
+        return link.symbol_error_rate(stock_payload(name, link, settings))
+
+    nlms = tune_stock("stock-nlms", partial(error_rate, "stock-nlms")).settings
+    lms = tune_stock("stock-lms", partial(error_rate, "stock-lms"), [nlms]).settings
+    best = {"stock-nlms": nlms, "stock-lms": lms}
+    payloads = {name: our_payload(name, link, NUM_TAPS) for name in RECEIVERS}
+    payloads |= {name: stock_payload(name, link, settings) for name, settings in best.items()}
+    return Comparison(link, payloads, best)
 
 
 def compare(seed: int) -> Results:
@@ -35,11 +58,7 @@ def compare(seed: int) -> Results:
             alpha=ALPHA,
             gsnr_db=GSNR_DB,
         )
-        payloads = {
-            name: min(attempts(name, link, NUM_TAPS), key=link.symbol_error_rate)
-            for name in COMPARED
-        }
-        results[title] = link, payloads
+        results[title] = receive(link)
     return results
 
 
@@ -50,6 +69,6 @@ def plot(results: Results) -> Figure:
             f"{name}: {link.symbol_error_rate(found):.2%}": found
             for name, found in payloads.items()
         }
-        for title, (link, payloads) in results.items()
+        for title, (link, payloads, _) in results.items()
     }
     return constellation_grid("Simulated 16-QAM in impulsive noise, with symbol error rates", rows)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import pmt
-from gnuradio import blocks, gr
+from gnuradio import blocks, fft, filter, gr
 from numpy.typing import NDArray
 
 from .._arrays import Samples
 from ..noise import alpha_stable, scale_for_gsnr
-from .constellations import decide
+from .constellations import wrong_bits
 
 TAG = "corr_est"
 GUARD_SYMBOLS = 64
@@ -40,7 +40,7 @@ class Link:
         return symbols[starts[:, None] + np.arange(len(self.training), self.frames.shape[1])]
 
     def symbol_error_rate(self, payload: Samples) -> float:
-        return float(np.mean(self.points[decide(self.points, payload)] != self.sent))
+        return len(wrong_bits(self.points, payload, self.sent)) / payload.size
 
 
 def tagged_source(samples: Samples, starts: Starts, repeat: bool = False) -> Any:
@@ -55,7 +55,7 @@ def run_through(block: Any, samples: Samples, starts: Starts) -> tuple[Samples, 
     graph.connect(tagged_source(samples, starts), block, sink)
     graph.run()
     marks = [tag.offset for tag in sink.tags() if str(tag.key) == TAG]
-    return np.array(sink.data(), np.complex64), np.array(marks)
+    return np.fromiter(sink.data(), np.complex64), np.array(marks)
 
 
 def gaussian(rng: np.random.Generator, *shape: int) -> NDArray[np.complex128]:
@@ -97,7 +97,8 @@ def simulate_link(
     training = rng.choice(points, training_length)
     frames = rng.choice(points, (len(channels), frames_per_channel, frame_length))
     frames[..., :training_length] = training
-    pulse = np.sinc(np.arange(-4 * sps, 4 * sps + 1) / sps) * np.hanning(8 * sps + 1)
+    pulse = np.array(filter.firdes.low_pass(1, sps, 0.5, 0.25, fft.window.WIN_HANN))  # 8 symbols
+    pulse /= pulse.max()
     pieces: list[Samples] = []
     starts = []
     for taps, sent in zip(channels, frames, strict=True):

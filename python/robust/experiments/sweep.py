@@ -3,7 +3,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from .constellations import POINTS, count_bit_errors
-from .links import random_channel, simulate_link
+from .links import Link, random_channel, simulate_link
 from .parallel import batches, run_tasks
-from .receivers import attempts
+from .receivers import STOCK, describe, our_payload, stock_payload, tune_stock
+from .tuning import Settings
 
 FRAME_LENGTH, TRAINING_LENGTH = 1024, 128
+MOST_TUNING_TRIALS = 40
 
 
 class Setting(NamedTuple):
@@ -31,6 +33,8 @@ class Setting(NamedTuple):
     frames: int
     trials: int
     seed: int
+    tuned: str
+    """Which of the receiver's settings were tuned: "none" for ours, and "all" for stock."""
 
 
 class Measurement(NamedTuple):
@@ -39,31 +43,46 @@ class Measurement(NamedTuple):
     ber: float
     ber_low: float
     ber_high: float
+    stock_tuning: str = ""
 
 
-def count_errors(setting: Setting, trials: range) -> list[list[int]]:
-    """Bit errors in each trial, for each of the receiver's tunings.
+def make_trial(setting: Setting, trial: int) -> Link:
+    """Its channel, symbols and noise follow from its number alone: all receivers share them."""
+    rng = np.random.default_rng([setting.seed, trial])
+    return simulate_link(
+        rng,
+        POINTS[setting.constellation],
+        [random_channel(rng)],
+        frames_per_channel=setting.frames,
+        frame_length=FRAME_LENGTH,
+        training_length=TRAINING_LENGTH,
+        alpha=setting.alpha,
+        gsnr_db=setting.gsnr_db,
+        sps=setting.sps,
+    )
 
-    A trial's channel, symbols and noise follow from its number alone: all receivers share them.
-    """
+
+def bit_errors(setting: Setting, link: Link, tuning: Settings) -> int:
     gr.logging().set_default_level(gr.log_levels.err)
-    points, counts = POINTS[setting.constellation], []
-    for trial in trials:
-        rng = np.random.default_rng([setting.seed, trial])
-        link = simulate_link(
-            rng,
-            points,
-            [random_channel(rng)],
-            frames_per_channel=setting.frames,
-            frame_length=FRAME_LENGTH,
-            training_length=TRAINING_LENGTH,
-            alpha=setting.alpha,
-            gsnr_db=setting.gsnr_db,
-            sps=setting.sps,
-        )
-        payloads = attempts(setting.receiver, link, setting.num_taps)
-        counts.append([count_bit_errors(points, payload, link.sent) for payload in payloads])
-    return counts
+    if setting.receiver in STOCK:
+        payload = stock_payload(setting.receiver, link, tuning)
+    else:
+        payload = our_payload(setting.receiver, link, setting.num_taps)
+    return count_bit_errors(link.points, payload, link.sent)
+
+
+def best_tuning(setting: Setting) -> Settings:
+    """For a stock receiver, on the point's first trials."""
+    if setting.receiver not in STOCK:
+        return {}
+    links = [make_trial(setting, trial) for trial in range(min(setting.trials, MOST_TUNING_TRIALS))]
+    return tune_stock(
+        setting.receiver, lambda **tuning: sum(bit_errors(setting, link, tuning) for link in links)
+    ).settings
+
+
+def count_errors(setting: Setting, tuning: Settings, trials: range) -> list[int]:
+    return [bit_errors(setting, make_trial(setting, trial), tuning) for trial in trials]
 
 
 def summarise(errors: NDArray[np.int64], bits_per_trial: int) -> Measurement:
@@ -83,11 +102,21 @@ def summarise(errors: NDArray[np.int64], bits_per_trial: int) -> Measurement:
 
 def measure(executor: Executor, settings: Sequence[Setting]) -> Iterator[Measurement]:
     """Each point as it is finished. A stock receiver gets the tuning that is best there."""
-    parts = [batches(setting.trials, 5) for setting in settings]
-    tasks = [(setting, part) for setting, own in zip(settings, parts, strict=True) for part in own]
+    for _, of_one_receiver in groupby(settings, lambda setting: setting.receiver):
+        yield from measure_together(executor, list(of_one_receiver))
+
+
+def measure_together(executor: Executor, settings: Sequence[Setting]) -> Iterator[Measurement]:
+    tunings = list(run_tasks(executor, best_tuning, [(setting,) for setting in settings]))
+    points = [
+        (setting, tuning, batches(setting.trials, 5))
+        for setting, tuning in zip(settings, tunings, strict=True)
+    ]
+    tasks = [(setting, tuning, part) for setting, tuning, parts in points for part in parts]
     results = run_tasks(executor, count_errors, tasks)
-    for setting, own in zip(settings, parts, strict=True):
-        errors = np.concatenate(list(islice(results, len(own))))
+    for setting, tuning, parts in points:
+        errors = np.concatenate(list(islice(results, len(parts))))
         bits_per_symbol = len(POINTS[setting.constellation]).bit_length() - 1
         bits = setting.frames * (FRAME_LENGTH - TRAINING_LENGTH) * bits_per_symbol
-        yield summarise(errors[:, errors.sum(0).argmin()], bits)
+        described = describe(tuning, setting.sps) if tuning else ""
+        yield summarise(errors, bits)._replace(stock_tuning=described)

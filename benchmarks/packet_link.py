@@ -11,6 +11,7 @@ import argparse
 import os
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -139,9 +140,9 @@ def main() -> None:
             "Stock": StockReceiver(still, starts, has_clipper=False),
         }
         for name, delivered in rivals.items():
-            # From the top down, since a search needs some packets to go by.
-            counts = [delivered(noise(level)) for level in levels[::-1]]
-            shares = np.array(counts[::-1]) / args.packets
+            # From the top down, until nothing arrives: a search needs some packets to go by.
+            counts = list(takewhile(bool, (delivered(noise(level)) for level in levels[::-1])))
+            shares = np.pad(counts[::-1], (len(levels) - len(counts), 0)) / args.packets
             print(f"  {name:26}{level_for_90_percent(levels, shares)}", flush=True)
             axes.plot(levels, shares, ".-", label=name)
         axes.set(xlabel=f"{title} (dB)", ylabel="Share of packets delivered")

@@ -2,9 +2,10 @@
 // The sample loops do not allocate, whatever the input does.
 #include "dsp/detector/detector.h"
 #include "dsp/equalizer/equalizer.h"
-#include "dsp/estimation/batch_fit.h"
 #include "dsp/noise/stable_noise.h"
 #include "dsp/separator/separator.h"
+
+#include <Eigen/Core>
 
 #include <cstdlib>
 #include <iostream>
@@ -118,11 +119,11 @@ try {
         std::cout << name << (holds ? ": ok\n" : ": FAILED\n");
         failures += holds ? 0 : 1;
     };
-    // Eigen calls malloc() itself, and this is from inside the library.
-    const Eigen::MatrixXcd regressors = Eigen::MatrixXcd::Identity(8, 2);
-    const std::size_t before_fit = allocations;
-    dsp::fit_correntropy(regressors, regressors.col(0), 1, 1);
-    check("the counter sees Eigen", allocations > before_fit);
+    check("the counter sees operator new", allocations > 0);
+    const std::size_t before_eigen = allocations;
+    const Eigen::VectorXf probe = Eigen::VectorXf::Zero(8);
+    const float* volatile kept = probe.data(); // or the compiler leaves it out
+    check("the counter sees Eigen", kept != nullptr && allocations > before_eigen);
 
     dsp::equalizer_options textbook;
     textbook.forgetting_factor = 0.99;

@@ -26,7 +26,7 @@ BIT_ERROR_RATES = {
     "LAD": [(0.3959, 0.077), (0.2401, 0.085), (0.1631, 0.065)],
     "ZF": [(0.3266, 0.011), (0.1932, 0.009), (0.1383, 0.008)],
 }
-GAPS_DB = {"BCA": (1.52, 1.83), "BCA + DD": (0.44, 0), "JADE": (16.29, 45.15), "ZF": (0.91, 0.14)}
+GAPS_DB = {"BCA": (1.52, 1.83), "BCA + DD": (0.44, 0), "ZF": (0.91, 0.14)}
 SWEEP = ["sweep", "--receivers", "mccc", "stock-dfe", "--gsnr-db", 18, 26, "--trials", 7]
 SWEEP += ["--frames", 1]
 
@@ -67,6 +67,8 @@ class Reproduce(command_line.TestCase):
         for method, expected in GAPS_DB.items():
             gaps = np.subtract(table[method], table["Wiener"])[[3, 6]]
             np.testing.assert_allclose(gaps, expected, atol=0.5, rtol=0.1, err_msg=method)
+        # With the eigenmatrices of the largest magnitude, it would stay near -1 dB.
+        self.assertLess(table["JADE"][6], -9)
 
     def test_the_baselines_separate_an_easy_mixture(self):
         rng = np.random.default_rng(0)

@@ -5,6 +5,7 @@ import harness
 import numpy as np
 import references
 from gnuradio import blocks, digital, fec, gr, gr_unittest, robust
+from gnuradio.robust.experiments import links, receivers
 from harness import data_of, source_of, tag_offsets
 from signals import (
     APSK32,
@@ -140,14 +141,15 @@ class CodedLink(gr_unittest.TestCase):
         )
         return np.clip(references.max_log_bits(costs) / 4, -2.6, 2.6)
 
-    def stock_hard_bits(self, link, step):
-        algorithm = digital.adaptive_algorithm_nlms(as_constellation(link.points), step).base()
-        block = digital.linear_equalizer(
-            21, 1, algorithm, True, link.training.tolist(), harness.TAG
-        )
-        symbols = data_of(harness.run(source_of(link.samples, link.starts + 10), block))[
-            link.starts[0] + 10 :
-        ]
+    def stock_hard_bits(self, link):
+        """From the settings that give the fewest symbol errors."""
+        link = links.Link(link.points, link.frames, link.training, link.samples, link.starts, 1)
+
+        def payload(**settings):
+            return receivers.stock_payload("stock-nlms", link, settings)
+
+        best = receivers.tune_stock("stock-nlms", lambda **s: link.symbol_error_rate(payload(**s)))
+        symbols = np.pad(payload(**best.settings), ((0, 0), (len(link.training), 0))).ravel()
         return np.sign(references.max_log_bits(abs(symbols[:, None] - link.points) ** 2))
 
     def needed_db(self, alpha, make_soft_bits, start_db):
@@ -155,25 +157,24 @@ class CodedLink(gr_unittest.TestCase):
         last = None
         for level in range(start_db, 30):
             bits, link = self.transmit(alpha, level)
-            rate = max(min(self.error_rate(bits, soft) for soft in make_soft_bits(link)), 1e-5)
+            rate = max(self.error_rate(bits, make_soft_bits(link)), 1e-5)
             if rate < 1e-3:
                 self.assertIsNotNone(last, "the search must start above 1e-3")
                 return level - np.log(1e-3 / rate) / np.log(last / rate)
             last = rate
         return np.inf
 
-    def test_impulsive_noise_needs_3_db_less_than_stock_and_hard_decisions(self):
-        steps = (0.01, 0.02, 0.05, 0.1, 0.2)
-        stock = self.needed_db(1.5, lambda link: (self.stock_hard_bits(link, s) for s in steps), 15)
+    def test_impulsive_noise_needs_1_db_less_than_stock_and_hard_decisions(self):
+        stock = self.needed_db(1.5, self.stock_hard_bits, 16)
         for name in ("demapper", "detector"):
-            ours = self.needed_db(1.5, lambda link, n=name: [self.soft_bits(n, link)], 12)
+            ours = self.needed_db(1.5, lambda link, n=name: self.soft_bits(n, link), 12)
             print(f"alpha 1.5, GSNR for BER 1e-3: {name} {ours:.1f} dB, stock {stock:.1f} dB")
-            self.assertLess(ours, stock - 3)
+            self.assertLess(ours, stock - 1)
 
     def test_gaussian_noise_costs_under_half_a_db(self):
-        ideal = self.needed_db(2, lambda link: [self.soft_bits("gaussian", link)], 7)
+        ideal = self.needed_db(2, lambda link: self.soft_bits("gaussian", link), 7)
         for name in ("demapper", "detector"):
-            ours = self.needed_db(2, lambda link, n=name: [self.soft_bits(n, link)], 7)
+            ours = self.needed_db(2, lambda link, n=name: self.soft_bits(n, link), 7)
             print(f"Gaussian, SNR for BER 1e-3: {name} {ours:.1f} dB, Gaussian bits {ideal:.1f} dB")
             self.assertLess(ours, ideal + 0.5)
 

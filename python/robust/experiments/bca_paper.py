@@ -19,8 +19,8 @@ READING = """\
 Ten sources of 300 symbols, each 16-QAM or 32-APSK, through a random Gaussian 10 x 10
 matrix. The SNR is each antenna's. Order and gains are fitted on all symbols, where the
 paper takes 50 and 3. BCA is `separate`, as the paper omits its solver; BCA + DD gives
-it the constellations. ZF knows the matrix, and Wiener the sources. The table is the
-NMSE in dB, averaged over the runs."""
+it the constellations. JADE takes the most negative eigenmatrices. ZF knows the matrix,
+and Wiener the sources. The table is the NMSE in dB, averaged over the runs."""
 FIGURES = ("1",)
 QUICK_TRIALS = 20
 SNR_DB = (10, 15, 20, 30, 40, 50, 60)

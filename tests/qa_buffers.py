@@ -40,8 +40,8 @@ class Buffers(gr_unittest.TestCase):
     def test_the_users_choice_stands(self):
         self.equalizer.set_min_output_buffer(2 * LARGER)
         run_with_three_outputs(self.equalizer)
-        allocated = [self.equalizer.max_output_buffer(port) for port in range(3)]
-        self.assertEqual(allocated, [2 * LARGER] * 3)
+        requested = [self.equalizer.min_output_buffer(port) for port in range(3)]
+        self.assertEqual(requested, [2 * LARGER] * 3)
 
 
 if __name__ == "__main__":

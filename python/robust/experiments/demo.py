@@ -12,13 +12,15 @@ from .._receivers import RECEIVERS
 from .constellations import POINTS
 from .links import Link, random_channel, simulate_link
 from .plots import constellation_grid
-from .receivers import our_payload, stock_payload, tune_stock
+from .receivers import DFE, LINEAR, our_payload, stock_payload, tune_stock
 from .tuning import Settings
 
 NUM_TAPS = 21
 ALPHA = 1.5
 GSNR_DB = 26
 COMPARED = (*RECEIVERS, "stock-nlms", "stock-lms")
+STARTS = (DFE, LINEAR, DFE | {"step": 0.35, "ahead": 1, "behind": 1})
+"""On bursts the errors have several minima, so a search also starts from few, fast taps."""
 
 
 class Comparison(NamedTuple):
@@ -34,7 +36,7 @@ def receive(link: Link) -> Comparison:
     def error_rate(name: str, **settings: float) -> float:
         return link.symbol_error_rate(stock_payload(name, link, settings))
 
-    nlms = tune_stock("stock-nlms", partial(error_rate, "stock-nlms")).settings
+    nlms = tune_stock("stock-nlms", partial(error_rate, "stock-nlms"), STARTS).settings
     lms = tune_stock("stock-lms", partial(error_rate, "stock-lms"), [nlms]).settings
     best = {"stock-nlms": nlms, "stock-lms": lms}
     payloads = {name: our_payload(name, link, NUM_TAPS) for name in RECEIVERS}

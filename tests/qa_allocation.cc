@@ -5,6 +5,8 @@
 #include "dsp/noise/stable_noise.h"
 #include "dsp/separator/separator.h"
 
+#include <Eigen/Core>
+
 #include <cstdlib>
 #include <iostream>
 #include <random>
@@ -13,12 +15,12 @@ using namespace gr::robust;
 
 namespace {
 
-std::size_t allocations = 0;
+volatile std::size_t allocations = 0; // Compilers assume that malloc() leaves it alone.
 
 void* counted(void* memory)
 {
     ++allocations;
-    return memory != nullptr ? memory : throw std::bad_alloc();
+    return memory;
 }
 
 const std::vector<dsp::complex> qpsk{ { 1, 1 }, { -1, 1 }, { -1, -1 }, { 1, -1 } };
@@ -77,13 +79,36 @@ bool separates_without_allocating(const std::vector<dsp::complex>& samples,
 
 } // namespace
 
-// NOLINTBEGIN(misc-new-delete-overloads): the default deletes call free().
-void* operator new(std::size_t size) { return counted(std::malloc(size)); }
-void* operator new(std::size_t size, std::align_val_t alignment)
+// Eigen, VOLK and operator new all end in these, which glibc lets a program replace.
+// NOLINTBEGIN(*-reserved-identifier, *-inconsistent-declaration-parameter-name)
+#pragma GCC visibility push(default)
+extern "C" {
+void* __libc_malloc(std::size_t size);
+void* __libc_calloc(std::size_t count, std::size_t size);
+void* __libc_realloc(void* memory, std::size_t size);
+void* __libc_memalign(std::size_t alignment, std::size_t size);
+
+void* malloc(std::size_t size) noexcept { return counted(__libc_malloc(size)); }
+void* calloc(std::size_t count, std::size_t size) noexcept
 {
-    return counted(std::aligned_alloc(static_cast<std::size_t>(alignment), size));
+    return counted(__libc_calloc(count, size));
 }
-// NOLINTEND(misc-new-delete-overloads)
+void* realloc(void* memory, std::size_t size) noexcept
+{
+    return counted(__libc_realloc(memory, size));
+}
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept
+{
+    return counted(__libc_memalign(alignment, size));
+}
+int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept
+{
+    *memory = aligned_alloc(alignment, size);
+    return *memory != nullptr ? 0 : ENOMEM;
+}
+}
+#pragma GCC visibility pop
+// NOLINTEND(*-reserved-identifier, *-inconsistent-declaration-parameter-name)
 
 int main()
 try {
@@ -94,7 +119,11 @@ try {
         std::cout << name << (holds ? ": ok\n" : ": FAILED\n");
         failures += holds ? 0 : 1;
     };
-    check("the counter counts", allocations > 0);
+    check("the counter sees operator new", allocations > 0);
+    const std::size_t before_eigen = allocations;
+    const Eigen::VectorXf probe = Eigen::VectorXf::Zero(8);
+    const float* volatile kept = probe.data(); // or the compiler leaves it out
+    check("the counter sees Eigen", kept != nullptr && allocations > before_eigen);
 
     dsp::equalizer_options textbook;
     textbook.forgetting_factor = 0.99;

@@ -89,7 +89,14 @@ def shared_options(adapted: str) -> list[Parameter]:
         switch(
             "track_carrier",
             "Track Carrier",
-            "finds an offset of up to 2.5% of the symbol rate, and follows it.",
+            "finds an offset of up to 5% of the symbol rate, and follows it.",
+        ),
+        automatic(
+            "carrier_bandwidth",
+            "Carrier Loop Bandwidth",
+            "in radians a symbol, as for the Costas loop. Automatic is as narrow as the carrier"
+            " allows.",
+            most="0.2",
         ),
         option(
             "status_interval",

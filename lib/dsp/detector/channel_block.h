@@ -39,9 +39,10 @@ public:
     /// Weighs the errors. The samples times 1 + the result would fit the channel best.
     complex weigh(float median_error)
     {
-        weighted_sums all;
+        weighted_sums& all = d_sums = {};
         for (index p = 0; p < d_sps; ++p) {
             const weighted_sums& sums = d_rows[p].weigh({ criterion::correntropy, median_error });
+            all.error_energy += sums.error_energy;
             all.projection += sums.projection;
             all.output_energy += sums.output_energy;
         }
@@ -49,11 +50,14 @@ public:
         return std::conj(excess) / (power_of(excess) + 1e-12f) - 1.0f;
     }
 
+    float phase_variance() const { return d_sums.phase_variance() / static_cast<float>(d_sps); }
+
     segment& operator[](index phase) { return d_rows[phase]; }
     const segment& operator[](index phase) const { return d_rows[phase]; }
 
 private:
     index d_sps;
+    weighted_sums d_sums;
     std::array<segment, channel::max_sps> d_rows;
 };
 

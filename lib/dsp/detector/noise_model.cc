@@ -18,7 +18,7 @@ void noise_tracker::restart(float median_power)
     noise_model kept = d_model;
     kept.law.freedom = std::min(kept.law.freedom, 4.0f);
     kept.law.scale =
-        std::max(median_power / median_to_mean / (1 + 1.5f * kept.persistence), 1e-7f);
+        std::max(median_power / median_to_mean / (1 + 1.5f * kept.persistence) / kept.colour, 1e-7f);
     reset();
     d_model = kept;
 }
@@ -128,6 +128,7 @@ void noise_tracker::update_whitening(float keep)
     for (index i = 0; i < order; ++i) {
         d_model.whitening[i] = useful ? -prediction[i] : 0;
     }
+    d_model.colour = useful ? 1 / std::max(1 - saved, 0.01f) : 1;
     d_weighted_power *= keep;
     d_evidence *= keep;
 }

@@ -23,6 +23,9 @@ struct noise_model {
     /// u[n] = e[n] + the sum of whitening[i] e[n - 1 - i]; all zero for white noise.
     std::array<complex, order> whitening{};
 
+    /// The power of e over that of u.
+    float colour = 1;
+
     bool is_white() const { return whitening == std::array<complex, order>{}; }
 };
 

@@ -44,6 +44,7 @@ void search_model::build(const channel& from, const noise_model& noise)
     }
 
     build_look_ahead(response.data(), noise.law.scale);
+    resolution *= noise.colour;
 }
 
 void search_model::build_look_ahead(const complex* response, float noise_scale)
@@ -98,7 +99,7 @@ void search_model::build_look_ahead(const complex* response, float noise_scale)
     for (index i = 0; i <= sps; ++i) {
         resolution += power_of(columns[i]) * noise_scale * (i < sps ? 1 : ahead_noise);
     }
-    resolution = std::max(resolution / static_cast<float>(sps), 1e-3f);
+    resolution = std::max(resolution, 1e-3f);
 }
 
 } // namespace gr::robust::dsp

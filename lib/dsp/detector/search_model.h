@@ -44,7 +44,7 @@ struct search_model {
     float ahead_softness = 1;
     float freedom = 2;
     float persistence = 0;
-    /// The share of the input's power by which two symbols' first differences show.
+    /// The residuals' power over that of the error which they would give a symbol.
     float resolution = 1;
     /// The mean power of a whitened sample's signal.
     float energy = 1;

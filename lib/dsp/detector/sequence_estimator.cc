@@ -179,6 +179,7 @@ void sequence_estimator::measure(const block_request& block, block_report& repor
     report.error_energy = d_block.mean([](const segment& rows) { return rows.error_energy(); }) / resolution;
     report.symbol_power = real_inner(symbols, symbols, count) / static_cast<float>(count);
     report.gain_error = d_block.weigh(count < 8 ? block.typical_error * resolution : error);
+    report.phase_variance = d_block.phase_variance();
 
     index silent = 0;
     const complex strongest = known.response(known.precursors() * d_sps);
@@ -197,7 +198,9 @@ void sequence_estimator::measure(const block_request& block, block_report& repor
 timing_error sequence_estimator::learn(const block_request& block, bool adapt)
 {
     d_has_learnt = adapt;
-    return d_tracker.learn(d_block, block.typical_error * d_model.resolution, adapt);
+    timing_error timing = d_tracker.learn(d_block, block.typical_error * d_model.resolution, adapt);
+    timing.transitions = d_sps > 1 ? transitions(d_path.symbols() + d_path.size(), d_evaluated) : 0;
+    return timing;
 }
 
 void sequence_estimator::commit()

@@ -9,7 +9,7 @@ namespace {
 
 /// A burst's edges are found to within this many symbols.
 constexpr index chunk = 32;
-/// Symbols by which a rotation is chosen.
+/// Symbols over which the phase is taken to hold still.
 constexpr index opening = 128;
 /// Fewer symbols a tap than this would fit the noise.
 constexpr index fewest_per_tap = 4;
@@ -36,7 +36,7 @@ blind_fit::blind_fit(const filter_shape& shape, const slicer& points, criterion 
       d_line(points.alphabet(), window(shape, points)),
       d_loop(window(shape, points), shape.samples_for(window(shape, points))),
       d_state(shape),
-      d_fallback(shape),
+      d_transparent(shape),
       d_solver(shape.size()),
       d_ridge(shape.size()),
       d_powers(window(shape, points) / chunk + 1),
@@ -52,18 +52,25 @@ blind_score blind_fit::fit(const blind_request& wanted, const filter& running, b
     find_burst(wanted.running.run);
     const float running_error = error_of(d_run, running, wanted.running.correction.after(d_skipped));
 
-    d_run.timing = {};
+    d_run.timing = first_timing();
     d_state.taps.delay = may_move ? running.shape.default_delay() : running.delay;
     d_state.taps.set_transparent();
     d_state.correction = { d_block.unit_gain(d_run), {} };
     find_carrier();
     d_error = error_of(d_run, d_state.taps, d_state.correction);
 
-    d_has_taps = d_run.count >= fewest_per_tap * running.shape.size() + longest_period &&
-                 classify(d_block.rows().forward() + longest_period, d_run.count - longest_period) == pattern::random;
+    d_has_taps = d_run.count >= fewest_per_tap * running.shape.size() + longest_period && is_random();
     if (d_has_taps) {
+        d_transparent = d_state;
+        const float transparent_error = d_error;
         open_eye(may_move);
         refine();
+        // A pattern under noise may show only now, and then the taps fit that pattern alone.
+        if (d_has_taps = is_random(); !d_has_taps) {
+            d_state = d_transparent;
+            d_error = transparent_error;
+            d_run.timing = first_timing();
+        }
     }
     choose_rotation(running);
     return { d_error, running_error };
@@ -76,6 +83,13 @@ acquisition blind_fit::result() const
     const auto sps = static_cast<float>(d_run.sps);
     const float whole = std::round(start.offset / sps);
     return { d_state.correction.after(-d_skipped - static_cast<index>(whole)), { start.offset - whole * sps, start.rate }, d_error };
+}
+
+/// The running clock's rate, about the middle of the run.
+timing blind_fit::first_timing() const
+{
+    const float rate = d_request.running.run.timing.rate;
+    return { -rate * static_cast<float>(d_run.sps * d_run.count) / 2, rate };
 }
 
 /// Leaves out the ends of the window if they are much weaker than the rest.
@@ -109,14 +123,18 @@ float blind_fit::error_of(const symbol_run& run, const filter& taps, const corre
     return d_block.rows().median_error();
 }
 
+/// Of the last evaluation's outputs.
+bool blind_fit::is_random() const
+{
+    return classify(d_block.rows().outputs() + longest_period, d_run.count - longest_period) == pattern::random;
+}
+
 /// Tries the CMA, unless the samples are as good as symbols already.
 void blind_fit::open_eye(bool may_move)
 {
-    const float lock = std::min(thresholds::lock_share * d_points.min_distance_squared(), thresholds::highest_lock_error);
-    if (d_error < thresholds::negligible * lock) {
+    if (d_error < thresholds::negligible * thresholds::lock_share * d_points.min_distance_squared()) {
         return;
     }
-    d_fallback = d_state;
     if (d_line.order() > 2) { // Only a lower line shows through any echoes.
         d_state.correction.carrier = {};
     }
@@ -129,8 +147,8 @@ void blind_fit::open_eye(bool may_move)
     if (error < d_error) {
         d_error = error;
     } else {
-        std::swap(d_state, d_fallback);
-        d_run.timing = {};
+        d_state = d_transparent;
+        d_run.timing = first_timing();
     }
 }
 
@@ -195,20 +213,20 @@ void blind_fit::refine()
         const auto count = static_cast<float>(d_run.count);
         if (round < decision_rounds - 2) {
             d_modulus.step_clock(d_run, taps, rows.weighted_errors(), 1);
-        } else if (std::abs(d_run.timing.rate) * count < std::max(8 * std::sqrt(error / count), 0.01f)) {
-            d_run.timing = {};
+        } else if (std::abs(d_run.timing.rate - first_timing().rate) * count < std::max(8 * std::sqrt(error / count), 0.01f)) {
+            d_run.timing = first_timing();
         }
         blend(1, d_step, 1, taps.taps, taps.shape.size());
     }
     const float optimism = 1 + static_cast<float>(taps.shape.size()) / static_cast<float>(d_run.count);
-    d_error = error_of(d_run, taps, d_state.correction) * optimism;
+    d_error = error_of(d_run, taps, d_state.correction) * optimism * optimism;
 }
 
 void blind_fit::choose_rotation(const filter& running)
 {
     const symbol_run& window = d_request.running.run;
     const bool anchored = d_request.known > d_skipped;
-    const symbol_run start = d_run.first(anchored ? d_request.known - d_skipped : opening);
+    const symbol_run start = d_run.first(anchored ? d_request.known - d_skipped : chunk);
     if (anchored) {
         copy(*window.known + d_skipped, start.count, d_reference);
     } else {

@@ -31,7 +31,9 @@ public:
 
 private:
     void find_burst(const symbol_run& window);
+    timing first_timing() const;
     float error_of(const symbol_run& run, const filter& taps, const correction& with);
+    bool is_random() const;
     void open_eye(bool may_move);
     void align();
     void find_carrier();
@@ -49,7 +51,7 @@ private:
     index d_skipped = 0; // symbols before the burst
     symbol_run d_run;    // the burst
     equalizer_state d_state;
-    equalizer_state d_fallback;
+    equalizer_state d_transparent;
     float d_error = 1;
     bool d_has_taps = false;
 

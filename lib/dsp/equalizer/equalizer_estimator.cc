@@ -118,10 +118,14 @@ block_report equalizer_estimator::evaluate(const block_request& block)
         report.error = rows.recent_error(judged_symbols, 2);
     }
     report.end_error = rows.recent_error(last_symbols, 1);
+    if (report.count > 2 * judged_symbols) { // The phase may have gone round since the middle.
+        report.end_error = std::max(report.end_error, rows.recent_error(last_symbols, 1, report.count / 2));
+    }
     report.error_energy = rows.error_energy();
     report.symbol_power = rows.desired_energy() / static_cast<float>(report.count);
     const weighted_sums& sums = rows.weigh(weight);
     report.gain_error = sums.gain_error();
+    report.phase_variance = sums.phase_variance();
     // Feedback taps can learn to repeat their own decisions, with no error and no input.
     report.self_driven = taps().shape.feedback_taps > 0 && is_supervised() && !block.run.known &&
                          report.count >= judged_symbols &&
@@ -159,9 +163,9 @@ timing_error equalizer_estimator::learn(const block_request& block, bool adapt)
     timing_error timing;
     if (sps > 1) {
         const tap_slope slope(taps().taps, gradient, taps().shape.forward_taps);
-        timing = { slope.projection / (slope_power(sps) * (rows.sums().output_energy + 1)),
+        timing = { slope.projection / (slope_power(sps) * static_cast<float>(rows.count())),
                    block.typical_error / median_to_mean / (2 * slope_power(sps)),
-                   slope.centroid - static_cast<float>(taps().cursor()) };
+                   slope.centroid - static_cast<float>(taps().cursor()), transitions(rows.desired(), rows.count()) };
     }
     if (adapt) {
         d_filter.step(rows, block.typical_error);

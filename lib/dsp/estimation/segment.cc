@@ -104,10 +104,10 @@ void segment::measure()
     kernel(desired(), outputs(), d_count, d_errors, d_error_powers.data(), d_error_energy, d_desired_energy);
 }
 
-float segment::recent_error(index count, index quarters) const
+float segment::recent_error(index count, index quarters, index skipped) const
 {
-    count = std::min(count, d_count);
-    return order_statistic(d_error_powers.data() + d_count - count, count, count * quarters / 4);
+    count = std::min(count, d_count - skipped);
+    return order_statistic(d_error_powers.data() + d_count - skipped - count, count, count * quarters / 4);
 }
 
 const weighted_sums& segment::weigh(const error_weight& weight)

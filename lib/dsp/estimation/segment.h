@@ -14,6 +14,8 @@ struct weighted_sums {
     float output_energy = 0; ///< g |y|^2
     complex projection;      ///< g e conj(y)
 
+    /// That one row alone would give the angle of gain_error().
+    float phase_variance() const { return error_energy / (2 * output_energy + 1e-20f); }
     /// y (1 + gain_error) would fit the desired signal best.
     complex gain_error() const { return projection / (output_energy + 1e-20f); }
 };
@@ -55,8 +57,9 @@ public:
     float desired_energy() const { return d_desired_energy; }
     /// The median |e|^2.
     float median_error() const { return median_of(d_error_powers.data(), d_count); }
-    /// The |e|^2 below which `quarters` / 4 of the newest `count` errors lie.
-    float recent_error(index count, index quarters) const;
+    /// The |e|^2 below which `quarters` / 4 of the newest `count` errors lie, or of
+    /// those before the newest `skipped`.
+    float recent_error(index count, index quarters, index skipped = 0) const;
 
     /// out = sum over t of values[t] conj(regressor t)
     void correlate(const_planar values, planar out) const;

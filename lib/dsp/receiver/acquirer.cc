@@ -24,8 +24,7 @@ acquirer::scored acquirer::regained(scored running, const symbol_run& marked) co
 {
     block_request training = training_at(running.choice.start, marked);
     complex factor = std::sqrt(d_link.level.nominal_power()) / std::sqrt(running.score.input_power);
-    for (int round = 0; round < 4 && is_usable_gain(factor); ++round) {
-        training.correction.turn(d_link.options.track_carrier ? factor : std::abs(factor));
+    for (int round = 0; round < 4 && d_link.turn(training.correction, factor); ++round) {
         running.score = d_estimator.score(training);
         factor = 1.0f + running.score.gain_error;
     }

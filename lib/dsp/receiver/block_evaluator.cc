@@ -8,27 +8,25 @@
 namespace gr::robust::dsp {
 namespace {
 
-constexpr index history = longest_period;
 /// A healthy link is checked for patterns once in so many symbols, in which a pattern
 /// does the taps no harm.
 constexpr index pattern_spacing = 512;
 /// Fewer symbols than this show neither a pattern nor a gain.
 constexpr index fewest_symbols = 16;
+/// Times the noise: the most that one symbol adds to the scatter.
+constexpr float scatter_limit = 8;
+/// Rounds in which a gain and its decisions are fitted to each other.
+constexpr int gain_rounds = 4;
 
 } // namespace
 
-block_evaluator::block_evaluator(const slicer& points,
-                                 index sps,
-                                 const symbol_schedule& schedule,
-                                 const link& known,
-                                 symbol_estimator& estimator)
+block_evaluator::block_evaluator(const slicer& points, index sps, const symbol_schedule& schedule, const link& known, symbol_estimator& estimator)
     : d_points(points),
       d_schedule(schedule),
       d_link(known),
       d_estimator(estimator),
-      d_pass(block_length::longest, block_length::longest * sps + estimator.size().reach + 1),
-      d_history(history),
-      d_scratch(2 * history)
+      d_monitor(points, block_length::longest),
+      d_pass(block_length::longest, block_length::longest * sps + estimator.size().reach + 1)
 {
 }
 
@@ -40,14 +38,21 @@ block_report block_evaluator::evaluate(block_request& block)
     if (!d_estimator.is_supervised() || report.count < fewest_symbols || report.diverged) {
         return report;
     }
-    const bool wider = d_link.options.track_carrier && d_link.carrier.is_automatic() &&
-                       supervisor.suspects_carrier(report);
+    const bool widen = d_link.options.track_carrier && d_link.carrier.is_automatic() && supervisor.suspects_carrier(report);
     const bool regain = report.count <= block_length::shortest && supervisor.suspects_gain(report);
-    if ((!wider && !regain) || (wider && try_wider_loop(block, block, report)) ||
-        (regain && try_new_gain(block, block, report))) {
+    if (!widen && !regain) {
         return report;
     }
-    return measure(block, usual);
+    add_scatter(report);
+    std::optional<evaluation> remedied = widen ? with_wider_loop({ block, report }) : std::nullopt;
+    if (!remedied && regain) {
+        remedied = with_new_gain({ block, report });
+    }
+    if (!remedied) {
+        return measure(block, usual);
+    }
+    block = remedied->block;
+    return remedied->report;
 }
 
 block_report block_evaluator::measure(block_request& block, const pll::tuning& tuning)
@@ -56,102 +61,112 @@ block_report block_evaluator::measure(block_request& block, const pll::tuning& t
     const bool in_groups = d_link.options.track_carrier && tuning.interval < block.run.count;
     block.loop = in_groups && !block.idle ? &d_pass : nullptr;
     block_report report = d_estimator.evaluate(block);
+    report.training = block.run.known.has_value();
+    if (block.idle || report.silent || report.diverged) {
+        return report;
+    }
     if (block.loop != nullptr) {
         report.error *= d_pass.optimism();
         report.error_energy *= d_pass.optimism();
-    } else if (d_link.options.track_carrier && !report.diverged) {
+    } else if (d_link.options.track_carrier) {
         d_pass.update(-report.gain_error.imag(), report.count);
     }
-    report.training = block.run.known.has_value();
-    report.fading = true;
-    if (d_estimator.is_supervised() && !block.idle && !report.silent) {
+    if (d_link.supervisor.is_marginal(report.error) && !report.training && report.count >= fewest_symbols) {
+        add_scatter(report);
+    }
+    report.fading = d_link.coherent_symbols(d_estimator) < thresholds::fading_memory;
+    report.unsupervised = !d_estimator.is_supervised();
+    if (d_estimator.is_supervised()) {
         report.level_stepped = d_link.level.has_stepped(report.input_power);
-        report.fading = d_link.coherent_symbols(d_estimator) < thresholds::fading_memory;
-        report.symbols = classify_symbols(report);
+        report.symbols = pattern_of(report);
     }
     return report;
 }
 
-pattern block_evaluator::classify_symbols(const block_report& block)
+void block_evaluator::add_scatter(block_report& report)
+{
+    if (!report.spread) {
+        const float limit = scatter_limit * std::max(d_link.supervisor.noise(), 1e-6f);
+        report.spread = d_monitor.scatter_of(d_estimator.soft_symbols(), report.count, limit);
+    }
+}
+
+pattern block_evaluator::pattern_of(const block_report& block)
 {
     if (d_schedule.in_plain_part()) {
         return pattern::periodic;
     }
-    const bool due = d_since_classified >= pattern_spacing || d_last_pattern != pattern::random ||
+    const bool due = d_since_pattern >= pattern_spacing || d_last_pattern != pattern::random ||
                      !d_link.supervisor.locked() || block.level_stepped ||
                      d_link.supervisor.errors().has_jumped(block.error);
     if (!due || block.count < fewest_symbols) {
         return d_last_pattern;
     }
-    d_since_classified = 0;
-    copy(d_history, history, d_scratch + history);
-    shift_in(d_estimator.soft_symbols(), block.count, d_scratch, 2 * history);
-    if (const complex mean = d_points.alphabet().mean; power_of(mean) > 1e-3f) {
-        for (index t = 0; t < 2 * history; ++t) {
-            d_scratch.set(t, d_scratch[t] - mean);
-        }
-    }
-    return classify(d_scratch + history, history);
+    d_since_pattern = 0;
+    return d_monitor.pattern_of(d_estimator.soft_symbols(), block.count);
 }
 
-/// A step in frequency may have begun in the last block, too late to show there. So the
-/// wide loop starts on that block's symbols, and comes to this one with no slip.
-bool block_evaluator::try_wider_loop(block_request block, block_request& chosen, block_report& report)
+/// A step in frequency may have begun in the last block, too late to show there. So each
+/// wider loop starts on that block's symbols, and comes to this one with no slip.
+std::optional<block_evaluator::evaluation> block_evaluator::with_wider_loop(const evaluation& plain)
 {
-    const pll::tuning wide = d_link.carrier.wide_tuning(
-        std::min(d_link.supervisor.noise(), d_link.supervisor.errors().lock_error()));
-    d_pass.start(wide);
-    if (d_link.supervisor.state() != link_state::coasting) {
-        d_pass.track(d_points.alphabet(), d_history, history, { {}, 0 }, false, d_scratch);
+    const link_supervisor& supervisor = d_link.supervisor;
+    const float noise = std::min(supervisor.noise(), supervisor.errors().lock_error() / median_to_mean);
+    for (const pll::tuning& wider : d_link.carrier.wider_tunings(noise)) {
+        d_pass.start(wider);
+        if (supervisor.state() != link_state::coasting) {
+            d_pass.track(d_points.alphabet(), d_monitor.history(), symbol_monitor::history_symbols, { {}, 0 }, false, d_decisions);
+        }
+        const carrier& applied = d_link.carrier.as_applied();
+        evaluation tried = plain;
+        tried.block.correction.carrier = { applied.phase + d_pass.phase(), applied.frequency + d_pass.frequency() };
+        tried.report = measure(tried.block, wider);
+        add_scatter(tried.report);
+        // The phase has taken up a part of the noise, all of it along the circle.
+        tried.report.spread->tangential *= d_pass.optimism() * d_pass.optimism();
+        if (supervisor.accepts_wider_loop(plain.report, tried.report)) {
+            return tried;
+        }
     }
-    const carrier& applied = d_link.carrier.as_applied();
-    block.correction.carrier = { applied.phase + d_pass.phase(), applied.frequency + d_pass.frequency() };
-    const block_report tried = measure(block, wide);
-    if (!d_link.supervisor.accepts_wider_loop(report, tried)) {
-        return false;
-    }
-    chosen = block;
-    report = tried;
-    return true;
+    return std::nullopt;
 }
 
 /// Looks for a gain and phase at which the estimate works as before. The coasting phase
 /// comes first, since any other may be a quarter turn off. Decisions pull in over a few
 /// degrees only, so a long dropout tries other phases in turn.
-bool block_evaluator::try_new_gain(block_request block, block_request& chosen, block_report& report)
+std::optional<block_evaluator::evaluation> block_evaluator::with_new_gain(const evaluation& plain)
 {
     constexpr std::array<float, 7> degrees{ 22.5f, -22.5f, 45, 11, -11, 34, -34 };
     const link_supervisor& supervisor = d_link.supervisor;
     const index attempt = supervisor.attempt();
-    const pll::tuning usual = d_link.carrier.tuning(block.run.count, supervisor.noise());
-    const correction coasting = block.correction;
+    // While the level changes, an unbroken signal's phase is the PLL's to follow. Set block by
+    // block, it would hide an error in frequency.
+    const bool unbroken = supervisor.state() != link_state::coasting && d_link.carrier.is_automatic();
+    const pll::tuning tuning = unbroken ? d_link.carrier.wider_tunings(supervisor.noise())[0]
+                                        : d_link.carrier.tuning(plain.report.count, supervisor.noise());
+    const float power = attempt % 2 == 0 ? d_link.level.recent_power() : d_link.level.nominal_power();
     for (index guess = 0; guess < (attempt > 0 ? 2 : 1); ++guess) {
-        const float power = attempt % 2 == 0 ? d_link.level.recent_power() : d_link.level.nominal_power();
-        complex factor = std::polar(std::sqrt(power) / std::sqrt(report.input_power),
+        complex factor = std::polar(std::sqrt(power) / std::sqrt(plain.report.input_power),
                                     guess > 0 ? degrees[attempt % degrees.size()] * two_pi / 360 : 0);
-        block.correction = coasting;
-        block_report tried;
-        for (int round = 0; round < 4 && is_usable_gain(factor); ++round) {
-            block.correction.turn(d_link.options.track_carrier ? factor : std::abs(factor));
-            block.signal_level = block.run.level;
-            tried = measure(block, usual);
-            factor = 1.0f + tried.gain_error;
+        evaluation tried = plain;
+        tried.block.signal_level = tried.block.run.level;
+        for (int round = 0; round < gain_rounds && d_link.turn(tried.block.correction, factor); ++round) {
+            tried.report = measure(tried.block, tuning);
+            tried.report.level_stepped = false;
+            factor = 1.0f + (unbroken ? tried.report.gain_error.real() : tried.report.gain_error);
         }
-        if (tried.count > 0 && supervisor.accepts_new_gain(tried)) {
-            chosen = block;
-            report = tried;
-            report.level_stepped = false;
-            return true;
+        if (supervisor.accepts_new_gain(tried.report)) {
+            return tried;
         }
     }
-    return false;
+    return std::nullopt;
 }
 
 void block_evaluator::remember(const block_report& block)
 {
-    shift_in(d_estimator.soft_symbols(), block.count, d_history, history);
+    d_monitor.remember(d_estimator.soft_symbols(), block.count);
     d_last_pattern = block.symbols;
-    d_since_classified += block.count;
+    d_since_pattern += block.count;
 }
 
 } // namespace gr::robust::dsp

@@ -2,19 +2,16 @@
 #pragma once
 
 #include "dsp/receiver/link.h"
+#include "dsp/receiver/symbol_monitor.h"
 
 namespace gr::robust::dsp {
 
 /// Has the estimator evaluate a block, and measures it. If the supervisor suspects the
-/// carrier or the gain, it tries the block again with others. It changes nothing.
+/// carrier or the gain, it tries the block again with others. It leaves the link as it is.
 class block_evaluator
 {
 public:
-    block_evaluator(const slicer& points,
-                    index sps,
-                    const symbol_schedule& schedule,
-                    const link& known,
-                    symbol_estimator& estimator);
+    block_evaluator(const slicer& points, index sps, const symbol_schedule& schedule, const link& known, symbol_estimator& estimator);
 
     /// Leaves the estimator with the evaluation that it reports, and `block` as that was
     /// asked for. A long block gets no new gain, since the step may lie anywhere in it.
@@ -24,23 +21,29 @@ public:
 
     /// Call when a block has been committed.
     void remember(const block_report& block);
-    void forget() { d_history.clear(); }
+    void forget() { d_monitor.forget(); }
 
 private:
+    struct evaluation {
+        block_request block;
+        block_report report;
+    };
+
     block_report measure(block_request& block, const pll::tuning& tuning);
-    pattern classify_symbols(const block_report& block);
-    bool try_wider_loop(block_request block, block_request& chosen, block_report& report);
-    bool try_new_gain(block_request block, block_request& chosen, block_report& report);
+    void add_scatter(block_report& report);
+    pattern pattern_of(const block_report& block);
+    std::optional<evaluation> with_wider_loop(const evaluation& plain);
+    std::optional<evaluation> with_new_gain(const evaluation& plain);
 
     const slicer& d_points;
     const symbol_schedule& d_schedule;
     const link& d_link;
     symbol_estimator& d_estimator;
+    symbol_monitor d_monitor;
     pll d_pass;
-    planar_buffer d_history; // the last soft symbols
-    planar_buffer d_scratch;
+    planar_buffer d_decisions{ symbol_monitor::history_symbols };
     pattern d_last_pattern = pattern::random;
-    index d_since_classified = 0;
+    index d_since_pattern = 0;
 };
 
 } // namespace gr::robust::dsp

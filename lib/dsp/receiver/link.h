@@ -36,6 +36,18 @@ struct link {
         return block;
     }
 
+    /// Multiplies by a factor, with its phase if the carrier is tracked. Returns false if
+    /// the gain would leave the range that any input needs.
+    bool turn(correction& with, complex factor) const
+    {
+        const float turned = with.gain * std::abs(factor);
+        if (!(turned > 1e-17f && turned < 1e17f)) {
+            return false;
+        }
+        with.turn(options.track_carrier ? factor : std::abs(factor));
+        return true;
+    }
+
     /// Takes a new gain and phase for the same channel.
     void correct(const correction& found)
     {
@@ -56,11 +68,5 @@ struct link {
     agc level;
     float gain = 1;
 };
-
-/// False for a correction of the gain that came from a division by nothing.
-inline bool is_usable_gain(complex factor)
-{
-    return std::abs(factor) > 1e-30f && std::abs(factor) < 1e30f;
-}
 
 } // namespace gr::robust::dsp

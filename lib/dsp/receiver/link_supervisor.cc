@@ -40,7 +40,7 @@ bool link_supervisor::is_lost(const block_report& block) const
     if (block.silent || has_stepped(block)) {
         return true;
     }
-    if (block.training || !d_detector.has_jumped(block.error)) {
+    if (block.training || block.unsupervised || !d_detector.has_jumped(block.error)) {
         return false;
     }
     return block.symbols != pattern::random ||
@@ -73,10 +73,12 @@ index link_supervisor::attempt() const
 
 bool link_supervisor::suspects_carrier(const block_report& block) const
 {
-    return (d_detector.exceeds(block.error, limits::raised) ||
-            d_detector.exceeds(block.end_error, limits::raised_at_end) ||
-            (!sees_signal() && block.error > d_detector.lock_error())) &&
-           !has_stepped(block) && may_try_remedy(block);
+    const bool raised = d_detector.exceeds(block.error, limits::raised) || d_detector.exceeds(block.end_error, limits::raised_at_end);
+    const float angle = block.gain_error.imag();
+    const bool turning = is_marginal(block.error) &&
+        ((block.spread && block.spread->tangential_share() > limits::turning_share) ||
+         angle * angle * static_cast<float>(block.count) > limits::turned_deviations * limits::turned_deviations * block.phase_variance);
+    return (raised || turning) && !has_stepped(block) && may_try_remedy(block);
 }
 
 bool link_supervisor::suspects_gain(const block_report& block) const
@@ -89,7 +91,9 @@ bool link_supervisor::accepts_wider_loop(const block_report& before, const block
 {
     const bool explained = !d_detector.exceeds(after.error, limits::raised) && !d_detector.exceeds(after.end_error, limits::raised) &&
            (after.error < d_detector.lock_error() || (sees_signal() && d_detector.is_usual(after.error)));
-    return explained && after.error_energy < limits::remedied * before.error_energy;
+    const float noise = 2 * after.spread->radial / static_cast<float>(after.count);
+    const float saved = before.spread->tangential + std::min(before.spread->radial - after.spread->radial, 0.0f) - after.spread->tangential;
+    return explained && saved > limits::wider_loop_nats * noise;
 }
 
 bool link_supervisor::accepts_new_gain(const block_report& after) const
@@ -117,7 +121,8 @@ link_action link_supervisor::judge(const block_report& block)
         return link_action::start_over;
     }
     d_coasted = d_coasted_on_input = 0;
-    d_detector.observe(block.error, block.error_energy, block.count);
+    const float share = block.spread && is_marginal(block.error) ? block.spread->tangential_share() : 1;
+    d_detector.observe(block.error * std::max(share / limits::circular_share, 1.0f), block.error_energy, block.count);
     if (block.training) {
         d_training_error += (std::min(block.error, 1.0f) - d_training_error) / 2;
     }
@@ -163,9 +168,9 @@ void link_supervisor::update_state(const block_report& block)
 
     if (d_continuity == continuity::none) {
         d_continuity = locked() ? continuity::kept : continuity::none;
-    } else if (!sees_signal()) {
+    } else if (d_detector.typical_error() > limits::slipping * d_detector.lock_error()) {
         d_continuity = continuity::broken;
-    } else if (d_continuity == continuity::broken && d_detector.typical_error() < d_detector.lock_error()) {
+    } else if (d_continuity == continuity::broken && d_detector.typical_error() < d_detector.lock_error() / limits::slipping) {
         ++d_slips;
         d_continuity = continuity::kept;
     }

@@ -62,6 +62,8 @@ public:
 
     // Before a block is judged, the receiver may try remedies on it.
 
+    /// True if the error alone cannot tell whether the carrier is followed.
+    bool is_marginal(float error) const { return error > thresholds::marginal * d_detector.lock_error(); }
     /// The block deserves a look in short pieces.
     bool is_troubled(const block_report& block) const;
     bool suspects_carrier(const block_report& block) const;

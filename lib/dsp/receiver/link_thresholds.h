@@ -15,6 +15,8 @@ constexpr float lock_share = 0.08f;
 constexpr float highest_lock_error = 0.25f;
 /// From lock (0) to noise alone (1): beyond this, decisions may show no signal at all.
 constexpr float doubtful = 0.6f;
+/// Times lock: a link that was locked and gets this far may have slipped.
+constexpr float slipping = 1.2f;
 /// An error below this share of lock causes no symbol errors, whatever it was before.
 constexpr float clean = 0.5f;
 /// Below this share, no remedy is worth its time.
@@ -27,10 +29,19 @@ constexpr float jumped = 4;
 /// Six of a block's last eight errors above this are the start of a frequency step. An
 /// impulse hits fewer.
 constexpr float raised_at_end = 8;
-/// A fit, and a wider PLL, have to leave these shares of the error or less. They gain a
-/// little from noise alone.
+/// Above this share of lock, a lost carrier does not raise the error by that much. The
+/// direction of the errors shows it: a tangential share or a mean angle, in standard
+/// deviations, that noise gives once in 1,000 blocks.
+constexpr float marginal = 0.25f;
+constexpr float turning_share = 1.5f;
+constexpr float turned_deviations = 3.3f;
+/// Points that spin stay as close to 8-PSK as noise at lock leaves them. So a block's
+/// error counts as many times more as its tangential share exceeds this.
+constexpr float circular_share = 1.15f;
+/// The log-likelihood ratio by which a wider PLL has to be better.
+constexpr float wider_loop_nats = 3;
+/// A fit has to leave this share of the error or less. It gains a little from noise alone.
 constexpr float clearly_better = 0.7f;
-constexpr float remedied = 0.5f;
 /// Running taps have seen far more symbols than a fit, so on the same channel a fit has
 /// to leave this share. On a new channel it is the fit that will improve faster.
 constexpr float refit_on_same_channel = 0.6f;

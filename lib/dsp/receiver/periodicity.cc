@@ -33,8 +33,8 @@ float likeness(const_planar symbols, index count, index shortest, index longest)
 
 pattern classify(const_planar symbols, index count)
 {
-    // A pattern passes from 4 dB of SNR up, and 32 random bits once in a thousand runs.
-    constexpr float alike = 0.5f;
+    // Random bits pass once in a thousand runs. On-off keying's mean alone gives 0.25.
+    const float alike = std::max(16 / static_cast<float>(count), 0.3f);
     if (!(likeness(symbols, count, longest_period - num_lags + 1, longest_period) > alike)) {
         return pattern::random;
     }

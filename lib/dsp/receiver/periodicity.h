@@ -11,6 +11,7 @@ namespace gr::robust::dsp {
 /// of the band empty, and least squares would forget the channel there.
 enum class pattern {
     random,
+    biased,   ///< mostly one symbol, as in a file of many zeros
     periodic, ///< an idle pattern or a plain preamble
     tone,     ///< one symbol, or any carrier
 };

@@ -217,6 +217,7 @@ bool receiver::acquire_blindly()
     }
     set_gain(d_source.run(d_source.now(), std::min(present, block_length::shortest)));
     window.known = d_schedule.known();
+    window.timing = d_link.supervisor.has_link() ? window.timing : timing{};
     blind_request request{ d_link.request(window), d_schedule.left(), std::nullopt };
     if (d_link.options.track_carrier) {
         request.loop = d_link.carrier.fitting_tuning(d_link.supervisor.errors().lock_error());
@@ -225,6 +226,7 @@ bool receiver::acquire_blindly()
     d_blind_schedule.wait(d_size.blind_window / 2);
     if (d_link.supervisor.accepts_blind_fit(score.error, score.running_error)) {
         adopt(d_estimator->adopt_blind_fit(), d_source.now());
+        d_link.carrier.widen(request.loop.value_or(pll::tuning{}).bandwidth);
         d_link.supervisor.on_blind_fit(score.error, request.known > 0);
     }
     return true;
@@ -350,17 +352,20 @@ timing receiver::act(link_action action, const block_request& block, const block
     const bool signal = supervisor.sees_signal() || report.training || report.error < supervisor.errors().lock_error();
     d_link.level.observe(report.input_power, !random ? 0 : supervisor.locked() ? report.symbol_power : 1);
     if (d_link.options.track_carrier) {
-        d_link.carrier.follow(d_evaluator.pass(), report.count, supervisor.noise(), signal);
+        d_link.carrier.follow(d_evaluator.pass(), { report.count, supervisor.noise(), report.phase_variance, report.symbol_power, signal });
     }
     const bool adapt = action == link_action::learn && block.may_adapt;
-    const timing_error late = d_estimator->learn(block, adapt);
+    timing_error late = d_estimator->learn(block, adapt);
     if (!adapt && d_estimator->is_supervised()) {
         d_link.gain *= 1 + std::clamp(report.gain_error.real(), -0.5f, 0.5f) *
                                static_cast<float>(report.count) / agc_symbols;
     }
+    late.decision_gain = report.training ? 1 : std::max(d_points.decision_gain(supervisor.noise()), 0.4f);
+    // In a pattern of few spectral lines, a delay looks like a phase.
+    const bool shows_timing = random || report.symbols == pattern::biased;
     const float memory = d_link.coherent_symbols(*d_estimator);
     d_length.observe(memory);
-    if (d_source.sps() == 1 || !random || !signal || !d_estimator->is_supervised()) {
+    if (d_source.sps() == 1 || !shows_timing || !signal || !d_estimator->is_supervised()) {
         d_clock.skip(report.count);
         return d_source.timing();
     }

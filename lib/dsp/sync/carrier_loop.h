@@ -3,6 +3,8 @@
 
 #include "dsp/sync/pll.h"
 
+#include <array>
+
 namespace gr::robust::dsp {
 
 /// Follows the carrier's phase, frequency and rate from block to block, and chooses the
@@ -31,6 +33,7 @@ public:
     /// Takes a correction that leaves the rest as it is.
     void set_nco(const carrier& nco) { d_nco = d_applied = nco; }
 
+    void widen(float bandwidth) { d_bandwidth = std::max(d_bandwidth, bandwidth); }
     /// Holds the phase where it is.
     void stop();
 
@@ -38,28 +41,39 @@ public:
     index longest_block() const;
     /// For the next block.
     pll::tuning tuning(index count, float noise) const;
-    /// The widest that does not slip at this noise.
-    pll::tuning wide_tuning(float noise) const;
+    /// To try if the carrier seems lost: a little wider, and the widest that does not slip.
+    std::array<pll::tuning, 2> wider_tunings(float noise) const;
     /// For a fit to a long run, which no retry would mend.
     pll::tuning fitting_tuning(float noise) const;
     /// The carrier as the last block had it, taken on to the next symbol.
     const carrier& as_applied() const { return d_applied; }
 
-    /// Ends a block that `pass` has followed. With no `signal` it may have been noise.
-    void follow(const pll& pass, index count, float noise, bool signal);
+    /// What a block was like.
+    struct conditions {
+        index count;
+        float noise;
+        float phase_variance; ///< that one symbol alone would give its angle
+        float symbol_power;
+        bool signal; ///< if not, it may have been noise
+    };
+
+    /// Ends a block that `pass` has followed.
+    void follow(const pll& pass, const conditions& block);
     /// Ends a block that showed nothing.
     void coast(index count);
 
 private:
     pll::tuning tuning_at(float bandwidth, float noise) const;
     float widest_at(float noise) const;
-    void adapt_bandwidth(const pll& pass, float noise);
+    void adapt_bandwidth(const pll& pass, const conditions& block);
 
+    const slicer& d_points;
     float d_phase_margin; // radians by which an outer point may turn
-    float d_min_distance_squared;
     float d_fixed_bandwidth = 0;
     float d_bandwidth = 0;
+    bool d_is_marginal = false;
     float d_past_errors = 0;
+    float d_symbol_power = 1;
 
     carrier d_nco;
     float d_rate = 0;

@@ -21,6 +21,7 @@ void track_decisions(pll& loop,
                      planar decisions)
 {
     const vec outlier = splat(loop.tuned().outlier);
+    const vec unit = outlier / splat(loop.tuned().symbol_power);
     for (index start = 0; start < count; start += loop.tuned().interval) {
         const index symbols = std::min(loop.tuned().interval, count - start);
         vec lead = zero();
@@ -38,7 +39,7 @@ void track_decisions(pll& loop,
             } else {
                 decided = nearest_point(alphabet, output);
             }
-            const vec weight = outlier / (outlier + power(sub(output, decided)));
+            const vec weight = unit / (outlier + power(sub(output, decided)));
             lead = lead + hn::IfThenElseZero(first(symbols - i),
                                              weight * mul(output, conj(decided)).im);
         }

@@ -21,6 +21,7 @@ public:
         index interval = 1;  ///< symbols in a group
         float outlier = 1;   ///< the |e|^2 at which a symbol counts half
         float rate = 0;      ///< of the frequency, in cycles a symbol squared
+        float symbol_power = 1; ///< which is not 1 in unscrambled data
     };
 
     struct group {
@@ -36,7 +37,7 @@ public:
     /// About the angle by which a sample is ahead of what it should be.
     float lead_of(complex sample, complex expected) const
     {
-        return (sample * std::conj(expected)).imag() * d_tuning.outlier / (d_tuning.outlier + power_of(sample - expected));
+        return (sample * std::conj(expected)).imag() * d_tuning.outlier / (d_tuning.outlier + power_of(sample - expected)) / d_tuning.symbol_power;
     }
     /// Ends a group, whose symbols led their decisions by `radians` on average.
     void update(float radians, index symbols)

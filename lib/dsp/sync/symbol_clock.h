@@ -14,6 +14,8 @@ struct timing_error {
     float late = 0;     ///< by how much the grid follows the symbols
     float variance = 0; ///< that one symbol alone would give `late`
     float centroid = 0; ///< of the taps, which move as they take up a timing error
+    float transitions = 1; ///< as a share of those in random symbols; `late` shrinks with it
+    float decision_gain = 1; ///< and so it does with this: see slicer::decision_gain()
 };
 
 /// Sums over taps w that lie a sample apart, oldest first, and the gradient on them.
@@ -24,6 +26,9 @@ struct tap_slope {
     float energy = 0;     ///< |w'|^2
     float centroid = 0;   ///< of |w|^2
 };
+
+/// The mean of |s[t + 1] - s[t]|^2 / 2, which is 1 for random symbols and 0 for a run.
+float transitions(const_planar symbols, index count);
 
 /// The mean |dy/dn|^2 of unit-power symbols y at `sps`: a flat band gives pi^2 / 3 a
 /// symbol.
@@ -42,7 +47,7 @@ public:
     /// For new taps.
     void restart();
     /// Returns the corrected timing. `memory` is the taps', in symbols.
-    timing update(timing now, const timing_error& error, index count, float memory);
+    timing update(timing now, timing_error error, index count, float memory);
 
     /// Symbols that showed nothing of the timing.
     void skip(index count) { d_skipped = std::min(d_skipped + static_cast<float>(count), 1e5f); }
@@ -58,7 +63,7 @@ private:
     std::optional<float> d_first_centroid;
     float d_mean_late = 0;
     float d_taken_up = 0; // the timing error that the taps have absorbed
-    float d_age = 0; // symbols for which the loop has run
+    float d_age = 0; // symbols since the taps were new
     float d_skipped = 0; // in that time
 };
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/detector/sequence_estimator.h"
 
+#include "dsp/receiver/link_thresholds.h"
+
 #include <utility>
 
 namespace gr::robust::dsp {
@@ -173,9 +175,9 @@ void sequence_estimator::measure(const block_request& block, block_report& repor
     d_block.evaluate(known, symbols, d_samples + order, count);
 
     const float resolution = d_model.resolution;
-    const float error = d_block.mean([](const segment& rows) { return rows.recent_error(block_symbols, 2); });
+    const float error = d_block.mean([](const segment& rows) { return rows.recent_error(block_symbols); });
     report.error = error / resolution;
-    report.end_error = d_block.mean([](const segment& rows) { return rows.recent_error(8, 1); }) / resolution;
+    report.turns_away = d_block[0].turns_away(thresholds::turned_away * block.typical_error * resolution);
     report.error_energy = d_block.mean([](const segment& rows) { return rows.error_energy(); }) / resolution;
     report.symbol_power = real_inner(symbols, symbols, count) / static_cast<float>(count);
     report.gain_error = d_block.weigh(count < 8 ? block.typical_error * resolution : error);
@@ -190,7 +192,7 @@ void sequence_estimator::measure(const block_request& block, block_report& repor
     }
     // Silence explains a weak input well, but shows nothing of the link.
     if (2 * silent > count && power_of(d_points.nearest(0)) > 0) {
-        report.error = report.end_error = 1;
+        report.error = 1;
     }
     report.silent = report.input_power == 0;
 }

@@ -11,6 +11,9 @@ namespace {
 constexpr index chunk = 32;
 /// Symbols over which the phase is taken to hold still.
 constexpr index opening = 128;
+/// Ratios of the chunks' powers: to the upper quartile, and within the burst.
+constexpr float weak_share = 1.0f / 3;
+constexpr float unsteady = 8;
 /// Fewer symbols a tap than this would fit the noise.
 constexpr index fewest_per_tap = 4;
 constexpr int decision_rounds = 6;
@@ -49,7 +52,7 @@ blind_fit::blind_fit(const filter_shape& shape, const slicer& points, criterion 
 blind_score blind_fit::fit(const blind_request& wanted, const filter& running, bool may_move)
 {
     d_request = wanted;
-    find_burst(wanted.running.run);
+    const bool steady = find_burst(wanted.running.run);
     const float running_error = error_of(d_run, running, wanted.running.correction.after(d_skipped));
 
     d_run.timing = first_timing();
@@ -59,7 +62,7 @@ blind_score blind_fit::fit(const blind_request& wanted, const filter& running, b
     find_carrier();
     d_error = error_of(d_run, d_state.taps, d_state.correction);
 
-    d_has_taps = d_run.count >= fewest_per_tap * running.shape.size() + longest_period && is_random();
+    d_has_taps = steady && d_run.count >= fewest_per_tap * running.shape.size() + longest_period && is_random();
     if (d_has_taps) {
         d_transparent = d_state;
         const float transparent_error = d_error;
@@ -92,15 +95,16 @@ timing blind_fit::first_timing() const
     return { -rate * static_cast<float>(d_run.sps * d_run.count) / 2, rate };
 }
 
-/// Leaves out the ends of the window if they are much weaker than the rest.
-void blind_fit::find_burst(const symbol_run& window)
+/// Leaves out the ends of the window if they are much weaker than the rest. Returns false if the
+/// level still varies too much for fixed taps, as it does while an AGC settles.
+bool blind_fit::find_burst(const symbol_run& window)
 {
     const index chunks = (window.count + chunk - 1) / chunk;
     for (index i = 0; i < chunks; ++i) {
         const float gain = d_block.unit_gain(window.after(i * chunk).first(chunk));
         d_powers[i] = 1 / gain / gain;
     }
-    const float weak = order_statistic(d_powers.data(), chunks, chunks * 3 / 4) / 3;
+    const float weak = order_statistic(d_powers.data(), chunks, chunks * 3 / 4) * weak_share;
     index first = 0;
     index end = chunks;
     while (d_powers[first] < weak) {
@@ -112,6 +116,8 @@ void blind_fit::find_burst(const symbol_run& window)
     d_skipped = first * chunk;
     d_run = window.first(end * chunk).after(d_skipped);
     d_run.known.reset();
+    const auto [lowest, highest] = std::minmax_element(d_powers.data() + first, d_powers.data() + end);
+    return *highest < unsteady * *lowest;
 }
 
 float blind_fit::error_of(const symbol_run& run, const filter& taps, const correction& with)
@@ -237,6 +243,10 @@ void blind_fit::choose_rotation(const filter& running)
     const float turns = std::arg(inner(d_reference, d_block.rows().outputs(), start.count)) / two_pi;
     const auto symmetry = static_cast<float>(d_points.symmetry());
     d_state.correction.carrier.phase += std::round(turns * symmetry) / symmetry;
+    if (d_request.loop && !anchored) { // The line gave the mean phase of many more symbols.
+        const weighted_sums& sums = d_block.rows().weigh({ criterion::correntropy, d_block.rows().median_error() });
+        d_state.correction.carrier.phase -= std::arg(1.0f + sums.gain_error()) / two_pi;
+    }
 }
 
 } // namespace gr::robust::dsp

@@ -30,7 +30,7 @@ public:
     const least_squares* solver() const { return d_has_taps ? &d_solver : nullptr; }
 
 private:
-    void find_burst(const symbol_run& window);
+    bool find_burst(const symbol_run& window);
     timing first_timing() const;
     float error_of(const symbol_run& run, const filter& taps, const correction& with);
     bool is_random() const;

@@ -2,6 +2,7 @@
 #include "dsp/equalizer/equalizer_estimator.h"
 
 #include "dsp/receiver/block_length.h"
+#include "dsp/receiver/link_thresholds.h"
 #include "dsp/simd/kernels.h"
 
 namespace gr::robust::dsp {
@@ -9,7 +10,8 @@ namespace {
 
 /// The symbols that a block is judged by, from its end.
 constexpr index judged_symbols = block_length::shortest;
-constexpr index last_symbols = 8;
+/// The median of fewer is no scale for the weights.
+constexpr index fewest_judged = 8;
 
 /// Three for each tap, and at least 64. Known ones are used up to 128.
 index fit_symbols(const filter_shape& shape, index training_length)
@@ -110,17 +112,14 @@ block_report equalizer_estimator::evaluate(const block_request& block)
     if (report.diverged) {
         return report;
     }
-    report.error = rows.recent_error(judged_symbols, 2);
+    report.error = rows.recent_error(judged_symbols);
     const error_weight weight =
-        weight_for(report.count < last_symbols ? std::max(report.error, block.typical_error) : report.error);
+        weight_for(report.count < fewest_judged ? std::max(report.error, block.typical_error) : report.error);
     if (!is_supervised() && block.may_adapt && !report.silent) {
         report.diverged = !run_textbook(block.run, weight);
-        report.error = rows.recent_error(judged_symbols, 2);
+        report.error = rows.recent_error(judged_symbols);
     }
-    report.end_error = rows.recent_error(last_symbols, 1);
-    if (report.count > 2 * judged_symbols) { // The phase may have gone round since the middle.
-        report.end_error = std::max(report.end_error, rows.recent_error(last_symbols, 1, report.count / 2));
-    }
+    report.turns_away = rows.turns_away(thresholds::turned_away * block.typical_error);
     report.error_energy = rows.error_energy();
     report.symbol_power = rows.desired_energy() / static_cast<float>(report.count);
     const weighted_sums& sums = rows.weigh(weight);
@@ -186,7 +185,7 @@ training_score equalizer_estimator::score(const block_request& training)
     if (!(rows.error_energy() < 1e30f)) {
         return {};
     }
-    const float error = rows.recent_error(judged_symbols, 2);
+    const float error = rows.recent_error(judged_symbols);
     return { robust_mean(rows.error_powers(), rows.count()),
              error,
              d_trial.input().power,

@@ -23,8 +23,8 @@ void subtract_outputs(const_planar desired,
     vec errors_sum = zero();
     vec desired_sum = zero();
     for (index t = 0; t < count; t += lanes) {
-        const cvec wanted = keep(first(count - t), load(desired + t));
-        const cvec error = keep(first(count - t), sub(wanted, load(outputs + t)));
+        const cvec wanted = keep_first(count - t, load(desired + t));
+        const cvec error = keep_first(count - t, sub(wanted, load(outputs + t)));
         store(error, errors + t);
         store(power(error), powers + t);
         errors_sum = errors_sum + power(error);
@@ -47,7 +47,7 @@ void weigh_errors(const_planar errors,
     for (index t = 0; t < count; t += lanes) {
         const vec weight = load(weights + t);
         const cvec error = load(errors + t);
-        const cvec output = keep(first(count - t), load(forward + t));
+        const cvec output = keep_first(count - t, load(forward + t));
         store(mul(error, weight), out + t);
         error_energy = hn::MulAdd(weight, power(error), error_energy);
         output_energy = hn::MulAdd(weight, power(output), output_energy);
@@ -104,10 +104,33 @@ void segment::measure()
     kernel(desired(), outputs(), d_count, d_errors, d_error_powers.data(), d_error_energy, d_desired_energy);
 }
 
-float segment::recent_error(index count, index quarters, index skipped) const
+float segment::recent_error(index count) const
 {
-    count = std::min(count, d_count - skipped);
-    return order_statistic(d_error_powers.data() + d_count - skipped - count, count, count * quarters / 4);
+    count = std::min(count, d_count);
+    return order_statistic(d_error_powers.data() + d_count - count, count, count / 2);
+}
+
+bool segment::turns_away(float least) const
+{
+    constexpr index rows = 8;
+    constexpr index most = 6;
+    for (index first = d_count - rows; first >= 0; first -= 32) {
+        const float* powers = d_error_powers.data() + first;
+        if (std::count_if(powers, powers + rows, [&](float power) { return power > least; }) < most) {
+            continue;
+        }
+        index balance = 0;
+        for (index t = first; t < first + rows; ++t) {
+            const complex along = d_errors[t] * std::conj(d_forward[t]);
+            if (d_error_powers[t] > least && std::abs(along.imag()) > std::abs(along.real())) {
+                balance += along.imag() > 0 ? 1 : -1;
+            }
+        }
+        if (std::abs(balance) >= most - 1) {
+            return true;
+        }
+    }
+    return false;
 }
 
 const weighted_sums& segment::weigh(const error_weight& weight)

@@ -57,9 +57,11 @@ public:
     float desired_energy() const { return d_desired_energy; }
     /// The median |e|^2.
     float median_error() const { return median_of(d_error_powers.data(), d_count); }
-    /// The |e|^2 below which `quarters` / 4 of the newest `count` errors lie, or of
-    /// those before the newest `skipped`.
-    float recent_error(index count, index quarters, index skipped = 0) const;
+    /// The median |e|^2 of the newest `count` rows.
+    float recent_error(index count) const;
+    /// True if most of 8 rows, at the end or at a multiple of 32 before it, err by more than
+    /// `least` and to the same side of their output. Impulses hit fewer, and at random.
+    bool turns_away(float least) const;
 
     /// out = sum over t of values[t] conj(regressor t)
     void correlate(const_planar values, planar out) const;

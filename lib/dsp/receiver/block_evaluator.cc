@@ -43,7 +43,6 @@ block_report block_evaluator::evaluate(block_request& block)
     if (!widen && !regain) {
         return report;
     }
-    add_scatter(report);
     std::optional<evaluation> remedied = widen ? with_wider_loop({ block, report }) : std::nullopt;
     if (!remedied && regain) {
         remedied = with_new_gain({ block, report });
@@ -71,8 +70,9 @@ block_report block_evaluator::measure(block_request& block, const pll::tuning& t
     } else if (d_link.options.track_carrier) {
         d_pass.update(-report.gain_error.imag(), report.count);
     }
-    if (d_link.supervisor.is_marginal(report.error) && !report.training && report.count >= fewest_symbols) {
-        add_scatter(report);
+    if (d_link.supervisor.needs_direction(report.error) && report.count >= fewest_symbols) {
+        const index judged = std::min(report.count, block_length::shortest);
+        report.tangential_share = scatter_of(report.count - judged, judged).tangential_share();
     }
     report.fading = d_link.coherent_symbols(d_estimator) < thresholds::fading_memory;
     report.unsupervised = !d_estimator.is_supervised();
@@ -83,12 +83,10 @@ block_report block_evaluator::measure(block_request& block, const pll::tuning& t
     return report;
 }
 
-void block_evaluator::add_scatter(block_report& report)
+scatter block_evaluator::scatter_of(index first, index count)
 {
-    if (!report.spread) {
-        const float limit = scatter_limit * std::max(d_link.supervisor.noise(), 1e-6f);
-        report.spread = d_monitor.scatter_of(d_estimator.soft_symbols(), report.count, limit);
-    }
+    const float limit = scatter_limit * std::max(d_link.supervisor.noise(), 1e-6f);
+    return d_monitor.scatter_of(d_estimator.soft_symbols() + first, count, limit);
 }
 
 pattern block_evaluator::pattern_of(const block_report& block)
@@ -112,6 +110,8 @@ std::optional<block_evaluator::evaluation> block_evaluator::with_wider_loop(cons
 {
     const link_supervisor& supervisor = d_link.supervisor;
     const float noise = std::min(supervisor.noise(), supervisor.errors().lock_error() / median_to_mean);
+    const index count = plain.report.count;
+    const scatter before = scatter_of(0, count);
     for (const pll::tuning& wider : d_link.carrier.wider_tunings(noise)) {
         d_pass.start(wider);
         if (supervisor.state() != link_state::coasting) {
@@ -121,10 +121,11 @@ std::optional<block_evaluator::evaluation> block_evaluator::with_wider_loop(cons
         evaluation tried = plain;
         tried.block.correction.carrier = { applied.phase + d_pass.phase(), applied.frequency + d_pass.frequency() };
         tried.report = measure(tried.block, wider);
-        add_scatter(tried.report);
+        const scatter after = scatter_of(0, count);
         // The phase has taken up a part of the noise, all of it along the circle.
-        tried.report.spread->tangential *= d_pass.optimism() * d_pass.optimism();
-        if (supervisor.accepts_wider_loop(plain.report, tried.report)) {
+        const float saved = before.tangential - after.tangential * d_pass.optimism() * d_pass.optimism() - std::max(after.radial - before.radial, 0.0f);
+        const float nats = saved / (2 * after.radial / static_cast<float>(count));
+        if (supervisor.accepts_wider_loop(tried.report, nats)) {
             return tried;
         }
     }
@@ -153,6 +154,7 @@ std::optional<block_evaluator::evaluation> block_evaluator::with_new_gain(const 
         for (int round = 0; round < gain_rounds && d_link.turn(tried.block.correction, factor); ++round) {
             tried.report = measure(tried.block, tuning);
             tried.report.level_stepped = false;
+            tried.report.regained = true;
             factor = 1.0f + (unbroken ? tried.report.gain_error.real() : tried.report.gain_error);
         }
         if (supervisor.accepts_new_gain(tried.report)) {

@@ -30,7 +30,7 @@ private:
     };
 
     block_report measure(block_request& block, const pll::tuning& tuning);
-    void add_scatter(block_report& report);
+    scatter scatter_of(index first, index count);
     pattern pattern_of(const block_report& block);
     std::optional<evaluation> with_wider_loop(const evaluation& plain);
     std::optional<evaluation> with_new_gain(const evaluation& plain);

@@ -17,20 +17,20 @@ clip_and_turn(const_planar in, index count, const conditioning& how, planar out)
                         splat(how.gain));
     const cvec advance = phasor(splat(-how.step * lanes));
     const vec limit = splat(how.limit);
-    bool clipped = false;
+    vec highest = zero();
     vec energy = zero();
     for (index i = 0; i < count; i += lanes) {
-        cvec x = keep(first(count - i), load(in + i));
+        cvec x = keep_first(count - i, load(in + i));
         const vec sample_power = power(x);
         const mask over = sample_power > limit * limit;
-        clipped |= !hn::AllFalse(floats, over);
+        highest = hn::Max(highest, sample_power);
         x = select(over, mul(x, limit * hn::ApproximateReciprocalSqrt(sample_power)), x);
         x = mul(x, rotation);
         store(x, out + i);
         energy = energy + power(x);
         rotation = mul(rotation, advance);
     }
-    return { sum(energy) / static_cast<float>(count), clipped };
+    return { sum(energy) / static_cast<float>(count), !hn::AllFalse(floats, highest > limit * limit) };
 }
 
 void turn_each(planar samples, index count, const float* phases)

@@ -73,12 +73,12 @@ index link_supervisor::attempt() const
 
 bool link_supervisor::suspects_carrier(const block_report& block) const
 {
-    const bool raised = d_detector.exceeds(block.error, limits::raised) || d_detector.exceeds(block.end_error, limits::raised_at_end);
+    // The points of a QAM that spins scatter in every direction.
+    const bool spins = d_detector.exceeds(block.error, limits::raised) && !d_detector.is_clean(block.error);
     const float angle = block.gain_error.imag();
-    const bool turning = is_marginal(block.error) &&
-        ((block.spread && block.spread->tangential_share() > limits::turning_share) ||
-         angle * angle * static_cast<float>(block.count) > limits::turned_deviations * limits::turned_deviations * block.phase_variance);
-    return (raised || turning) && !has_stepped(block) && may_try_remedy(block);
+    const float deviations_squared = angle * angle * static_cast<float>(block.count) / block.phase_variance;
+    const bool turned = is_marginal(block.error) && deviations_squared > limits::turned_deviations * limits::turned_deviations;
+    return (spins || turned || block.turns_away || block.tangential_share > limits::turning_share) && !has_stepped(block) && may_try_remedy(block);
 }
 
 bool link_supervisor::suspects_gain(const block_report& block) const
@@ -87,13 +87,11 @@ bool link_supervisor::suspects_gain(const block_report& block) const
 }
 
 /// Impulses raise the errors too, but no phase explains them.
-bool link_supervisor::accepts_wider_loop(const block_report& before, const block_report& after) const
+bool link_supervisor::accepts_wider_loop(const block_report& after, float nats) const
 {
-    const bool explained = !d_detector.exceeds(after.error, limits::raised) && !d_detector.exceeds(after.end_error, limits::raised) &&
+    const bool explained = !d_detector.exceeds(after.error, limits::raised) && !after.turns_away &&
            (after.error < d_detector.lock_error() || (sees_signal() && d_detector.is_usual(after.error)));
-    const float noise = 2 * after.spread->radial / static_cast<float>(after.count);
-    const float saved = before.spread->tangential + std::min(before.spread->radial - after.spread->radial, 0.0f) - after.spread->tangential;
-    return explained && saved > limits::wider_loop_nats * noise;
+    return explained && nats > limits::wider_loop_nats;
 }
 
 bool link_supervisor::accepts_new_gain(const block_report& after) const
@@ -121,7 +119,7 @@ link_action link_supervisor::judge(const block_report& block)
         return link_action::start_over;
     }
     d_coasted = d_coasted_on_input = 0;
-    const float share = block.spread && is_marginal(block.error) ? block.spread->tangential_share() : 1;
+    const float share = is_marginal(block.error) ? block.tangential_share : 1;
     d_detector.observe(block.error * std::max(share / limits::circular_share, 1.0f), block.error_energy, block.count);
     if (block.training) {
         d_training_error += (std::min(block.error, 1.0f) - d_training_error) / 2;
@@ -132,7 +130,7 @@ link_action link_supervisor::judge(const block_report& block)
     const bool trusted = block.training || d_detector.is_close() ||
                          d_training_error < limits::untrustworthy * d_detector.lock_error() ||
                          d_since_training == limits::training_lasts;
-    return trusted && block.symbols == pattern::random ? link_action::learn : link_action::follow;
+    return trusted && block.symbols == pattern::random && !block.regained ? link_action::learn : link_action::follow;
 }
 
 link_action link_supervisor::coast(const block_report& block)

@@ -62,13 +62,14 @@ public:
 
     // Before a block is judged, the receiver may try remedies on it.
 
-    /// True if the error alone cannot tell whether the carrier is followed.
-    bool is_marginal(float error) const { return error > thresholds::marginal * d_detector.lock_error(); }
+    /// True if this error alone cannot tell whether the carrier is followed.
+    bool needs_direction(float error) const { return is_marginal(error) || d_detector.exceeds(error, thresholds::raised); }
     /// The block deserves a look in short pieces.
     bool is_troubled(const block_report& block) const;
     bool suspects_carrier(const block_report& block) const;
     bool suspects_gain(const block_report& block) const;
-    bool accepts_wider_loop(const block_report& before, const block_report& after) const;
+    /// It is `nats` likelier than the usual one.
+    bool accepts_wider_loop(const block_report& after, float nats) const;
     bool accepts_new_gain(const block_report& after) const;
     /// Counts the attempts at a remedy, so that each can try something else.
     index attempt() const;
@@ -89,6 +90,7 @@ public:
     void on_blind_fit(float error, bool anchored);
 
 private:
+    bool is_marginal(float error) const { return error > thresholds::marginal * d_detector.lock_error(); }
     bool has_stepped(const block_report& block) const;
     bool is_lost(const block_report& block) const;
     bool may_try_remedy(const block_report& block) const;

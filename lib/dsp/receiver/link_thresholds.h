@@ -26,9 +26,8 @@ constexpr float negligible = 0.05f;
 constexpr float usual = 1.5f;
 constexpr float raised = 2.5f;
 constexpr float jumped = 4;
-/// Six of a block's last eight errors above this are the start of a frequency step. An
-/// impulse hits fewer.
-constexpr float raised_at_end = 8;
+/// A few errors in a row above this, all to one side, are the start of a frequency step.
+constexpr float turned_away = 5;
 /// Above this share of lock, a lost carrier does not raise the error by that much. The
 /// direction of the errors shows it: a tangential share or a mean angle, in standard
 /// deviations, that noise gives once in 1,000 blocks.

@@ -352,9 +352,11 @@ timing receiver::act(link_action action, const block_request& block, const block
     const bool signal = supervisor.sees_signal() || report.training || report.error < supervisor.errors().lock_error();
     d_link.level.observe(report.input_power, !random ? 0 : supervisor.locked() ? report.symbol_power : 1);
     if (d_link.options.track_carrier) {
-        d_link.carrier.follow(d_evaluator.pass(), { report.count, supervisor.noise(), report.phase_variance, report.symbol_power, signal });
+        d_link.carrier.follow(d_evaluator.pass(), { report.count, supervisor.noise(), report.phase_variance, report.symbol_power, signal, supervisor.sees_signal() });
     }
-    const bool adapt = action == link_action::learn && block.may_adapt;
+    // With no signal in sight, a blind fit does better than decisions, which spoil its taps.
+    const bool awaits_fit = d_schedule.length() == 0 && !supervisor.sees_signal();
+    const bool adapt = action == link_action::learn && block.may_adapt && !awaits_fit;
     timing_error late = d_estimator->learn(block, adapt);
     if (!adapt && d_estimator->is_supervised()) {
         d_link.gain *= 1 + std::clamp(report.gain_error.real(), -0.5f, 0.5f) *

@@ -27,6 +27,14 @@ void slice(const symbol_alphabet& alphabet,
            index count,
            planar decisions)
 {
+    if (alphabet.grid) { // On copies, which the stores cannot be taken to change.
+        const auto [re, im] = *alphabet.grid;
+        for (index t = 0; t < count; t += lanes) {
+            const cvec x = load(values + t);
+            store({ nearest_level(re, x.re), nearest_level(im, x.im) }, decisions + t);
+        }
+        return;
+    }
     for (index t = 0; t < count; t += lanes) {
         store(nearest_point(alphabet, load(values + t)), decisions + t);
     }

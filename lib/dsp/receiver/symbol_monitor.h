@@ -1,10 +1,19 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/receiver/block_report.h"
+#include "dsp/receiver/periodicity.h"
 #include "dsp/receiver/slicer.h"
 
 namespace gr::robust::dsp {
+
+/// The energy of the errors, away from the origin and along the circle.
+struct scatter {
+    float radial = 1e-20f;
+    float tangential = 0;
+
+    /// 1 for noise, and up to 2 if the phase is off.
+    float tangential_share() const { return 2 * tangential / (radial + tangential); }
+};
 
 /// Looks at a receiver's soft symbols for what their error does not tell: whether they
 /// repeat, and whether they scatter along the circle, as they do if the carrier is lost.

@@ -19,6 +19,18 @@ HWY_INLINE void add_to(const cvec& value, planar out, float keep)
     store(keep == 0 ? value : add(value, mul(load(out), splat(keep))), out);
 }
 
+/// Adds 1 to the lanes that the mask picks. Before AVX-512, a mask is itself -1 there.
+template <typename Counts>
+HWY_INLINE Counts count_if(mask which, Counts counts)
+{
+    constexpr hn::RebindToSigned<float_tag> integers;
+#if HWY_TARGET <= HWY_AVX3
+    return hn::IfThenElse(hn::RebindMask(integers, which), counts + hn::Set(integers, 1), counts);
+#else
+    return counts - hn::VecFromMask(integers, hn::RebindMask(integers, which));
+#endif
+}
+
 template <bool conjugate>
 HWY_INLINE void sum_rows(const row_sum& terms, planar out, float keep)
 {
@@ -71,7 +83,7 @@ void inner_product(const_planar a, const_planar b, index count, complex& out)
 {
     cvec total = complex_zero();
     for (index i = 0; i < count; i += lanes) {
-        total = add(total, keep(first(count - i), mul(conj(load(a + i)), load(b + i))));
+        total = add(total, keep_first(count - i, mul(conj(load(a + i)), load(b + i))));
     }
     out = sum(total);
 }
@@ -92,14 +104,14 @@ void blend_vectors(float a, const_planar x, float b, planar y, index count)
 {
     for (index i = 0; i < count; i += lanes) {
         const cvec mixed = add(mul(load(x + i), splat(a)), mul(load(y + i), splat(b)));
-        store(keep(first(count - i), mixed), y + i);
+        store(keep_first(count - i, mixed), y + i);
     }
 }
 
 void scale_vector(float a, const_planar x, planar out, index count)
 {
     for (index i = 0; i < count; i += lanes) {
-        store(keep(first(count - i), mul(load(x + i), splat(a))), out + i);
+        store(keep_first(count - i, mul(load(x + i), splat(a))), out + i);
     }
 }
 
@@ -141,8 +153,13 @@ index split_and_clean(const complex* samples, index count, planar out)
         const vec size = hn::Max(hn::Abs(x.re), hn::Abs(x.im));
         const mask finite = hn::And(hn::Abs(x.re) <= splat(max_amplitude),
                                     hn::Abs(x.im) <= splat(max_amplitude));
+        const mask usable = hn::And(finite, size >= splat(min_amplitude));
+        if (HWY_LIKELY(hn::AllTrue(floats, usable))) {
+            store(x, out + i);
+            continue;
+        }
         bad += lanes - static_cast<index>(hn::CountTrue(floats, finite));
-        store(keep(hn::And(finite, size >= splat(min_amplitude)), x), out + i);
+        store(keep(usable, x), out + i);
     }
     return bad;
 }
@@ -152,7 +169,6 @@ float select_by_rank(const float* values, index count, index rank)
 {
     constexpr hn::RebindToSigned<float_tag> integers;
     const vec none = splat(std::numeric_limits<float>::max());
-    const auto one = hn::Set(integers, 1);
     const auto needed = hn::Set(integers, static_cast<std::int32_t>(rank));
     vec smallest = none;
     for (index i = 0; i < count; i += 2 * lanes) {
@@ -163,10 +179,8 @@ float select_by_rank(const float* values, index count, index rank)
         auto below_right = hn::Zero(integers);
         for (index other = 0; other < count; ++other) {
             const vec value = splat(values[other]);
-            below_left = hn::IfThenElse(
-                hn::RebindMask(integers, value <= left), below_left + one, below_left);
-            below_right = hn::IfThenElse(
-                hn::RebindMask(integers, value <= right), below_right + one, below_right);
+            below_left = count_if(value <= left, below_left);
+            below_right = count_if(value <= right, below_right);
         }
         smallest = hn::Min(
             smallest,

@@ -125,6 +125,11 @@ HWY_INLINE cvec keep(mask which, const cvec& a)
 {
     return { hn::IfThenElseZero(which, a.re), hn::IfThenElseZero(which, a.im) };
 }
+/// The first `count` lanes. Most vectors are whole, and a branch costs less than a mask.
+HWY_INLINE cvec keep_first(index count, const cvec& a)
+{
+    return HWY_LIKELY(count >= lanes) ? a : keep(first(count), a);
+}
 HWY_INLINE cvec select(mask which, const cvec& yes, const cvec& no)
 {
     return { hn::IfThenElse(which, yes.re, no.re), hn::IfThenElse(which, yes.im, no.im) };

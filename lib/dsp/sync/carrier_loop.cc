@@ -8,6 +8,8 @@ namespace {
 /// error that a short training sequence leaves.
 constexpr float narrowest = 0.0008f;
 constexpr float first_bandwidth = 0.004f;
+/// For each block whose decisions show nothing, and so only shake the loop.
+constexpr float narrowing = 0.98f;
 /// Twice the stock loop's usual one.
 constexpr float widest_automatic = 0.125f;
 
@@ -124,7 +126,7 @@ void carrier_loop::follow(const pll& pass, const conditions& block)
         adapt_bandwidth(pass, block);
     } else {
         d_rate = 0;
-        d_bandwidth = std::min(d_bandwidth, first_bandwidth);
+        d_bandwidth = std::clamp(d_bandwidth * narrowing, 2 * narrowest, first_bandwidth);
     }
 }
 
@@ -143,7 +145,7 @@ void carrier_loop::adapt_bandwidth(const pll& pass, const conditions& block)
         d_past_errors = (1 - gain) * d_past_errors + std::clamp(error, -most_steps, most_steps);
     }
     const float change = std::clamp(bandwidth_step * steps, -0.5f, 1.0f);
-    d_is_marginal = block.noise > marginal_noise * d_points.min_distance_squared();
+    d_is_marginal = block.decidable && block.noise > marginal_noise * d_points.min_distance_squared();
     const float least = d_is_marginal ? first_bandwidth : narrowest;
     d_bandwidth =
         std::clamp(pass.tuned().bandwidth * (1 + change + change * change / 2), least, widest_at(block.noise));

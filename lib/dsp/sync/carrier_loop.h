@@ -55,6 +55,7 @@ public:
         float phase_variance; ///< that one symbol alone would give its angle
         float symbol_power;
         bool signal; ///< if not, it may have been noise
+        bool decidable; ///< decisions on this link show its phase
     };
 
     /// Ends a block that `pass` has followed.

@@ -33,7 +33,7 @@ void interpolate(const float* filters, const_planar in, const timing& at, index 
             even = mul_add(load(oldest + k), splat(taps[k]), even);
             odd = mul_add(load(oldest + (k + 1)), splat(taps[k + 1]), odd);
         }
-        store(keep(first(count - n), add(even, odd)), out + n);
+        store(keep_first(count - n, add(even, odd)), out + n);
     }
 }
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _robust
 from ._arrays import (
+    MAX_TRAINING,
     Samples,
     as_finite,
     as_numbers,
@@ -19,6 +20,7 @@ from ._arrays import (
     require_integers,
     require_reals,
 )
+from ._excerpt import excerpt
 
 
 class SeparationWarning(UserWarning):
@@ -30,16 +32,20 @@ class Separation:
     """What `separate` returns: sources = matrix @ (x - offset)."""
 
     sources: Samples
-    """A source a row, the most evident first."""
+    """A source a row: the wanted one first, or else the most evident."""
     matrix: Samples
     offset: Samples
     """The antennas' DC offsets, as a column."""
     snr_db: NDArray[np.float64]
-    """A blind estimate for each source."""
+    """A blind estimate of each source's SINR."""
     separated: bool
     """False if the sources are still mixtures, or some are only noise."""
     problem: str
     """What is wrong, in words; empty if nothing is."""
+    residual: Samples
+    """What is not a source, a direction a row. With the sources, it spans all of x."""
+    skew: NDArray[np.float64]
+    """The samples by which each antenna is late; 0 unless a skew is found."""
 
 
 def separate(
@@ -48,12 +54,17 @@ def separate(
     constellations: Iterable[Any] | None = None,
     sps: float | None = None,
     rolloff: float = 0.35,
+    *,
+    wanted_band: ArrayLike | None = None,
+    wanted_preamble: ArrayLike | None = None,
 ) -> Separation:
     """Separate the sources in `x`, which is antennas x samples, over one flat channel.
 
     With no `num_sources`, they are counted. `constellations` (GNU Radio objects or arrays of
     points) refine the sources that fit one by their decisions. `sps` and `rolloff` describe
     root-raised-cosine pulses, and let each source be solved at its own symbol instants.
+    The first source is the one in `wanted_band`, two edges in cycles a sample, or the one that
+    sends `wanted_preamble`, samples at the rate of `x`.
 
     Raises ValueError if no source is found, and warns with SeparationWarning of any other problem.
     """
@@ -77,10 +88,29 @@ def separate(
         raise TypeError("constellations must be a list of constellations")
     points = [] if constellations is None else [as_points(c).tolist() for c in constellations]
 
-    sources, status = _robust.separate(
-        as_samples("x", signals, 2), num_sources or 0, points, sps or 0, rolloff
+    band = as_numbers("wanted_band", [] if wanted_band is None else wanted_band, 1, most=2)
+    if np.iscomplexobj(band):
+        raise TypeError("wanted_band must hold real numbers")
+    preamble = as_samples(
+        "wanted_preamble", [] if wanted_preamble is None else wanted_preamble, most=MAX_TRAINING
     )
-    found, problem = len(sources), status["problem"]
+
+    samples = as_samples("x", signals, 2)
+    # The search for the symbol instants needs longer pieces; shorter ones hold more bursts.
+    piece = _robust.symbol_window // (1 if sps else 2)
+    outputs, status = _robust.separate(
+        samples,
+        excerpt(samples, _robust.max_block_size, piece),
+        points,
+        sps or 0,
+        rolloff,
+        num_sources or 0,
+        band.tolist(),
+        preamble.tolist(),
+    )
+    matrix = np.array(status["matrix"], np.complex64).reshape(antennas, antennas)
+    active = np.array(status["active"], bool)
+    found, problem = active.sum(), status["problem"]
     if found == 0:
         raise ValueError(f"cannot separate x: {problem}")
     if num_sources and found < num_sources:
@@ -90,12 +120,14 @@ def separate(
     if problem:
         warnings.warn(problem, SeparationWarning, stacklevel=2)
     return Separation(
-        sources,
-        np.array(status["matrix"], np.complex64).reshape(antennas, antennas)[:found],
+        outputs if active.all() else outputs[active],
+        matrix[active],
         np.array(status["offset"], np.complex64)[:, None],
-        np.array(status["snr_db"][:found]),
+        np.array(status["snr_db"])[active],
         status["separated"],
         problem,
+        outputs[~active & matrix.any(axis=1)],
+        np.array(status["skew"]),
     )
 
 

@@ -51,22 +51,6 @@ int line_power_of(const slicer& points)
     return best;
 }
 
-/// The first of the `searched` symbols in which a row, which may be a burst, is
-/// strongest.
-index strongest_part(const_planar row, index length)
-{
-    index best = 0;
-    float most = 0;
-    for (index start = 0; start + searched <= length; start += searched / 4) {
-        if (const float energy = real_inner(row + start, row + start, searched);
-            energy > 1.2f * most) {
-            most = energy;
-            best = start;
-        }
-    }
-    return best;
-}
-
 } // namespace
 
 decision_refiner::decision_refiner(
@@ -220,7 +204,7 @@ std::optional<decision_refiner::alignment> decision_refiner::refine(
     row_set& rows, index i, index span, const row_profile& profile, const float* on)
 {
     const index length = rows.length();
-    const index start = strongest_part(rows.row(i), length);
+    const index start = rows.strongest_part(i, searched, searched / 4);
     const const_planar part = rows.row(i) + start;
     index count = std::min(length, searched);
 
@@ -246,7 +230,7 @@ std::optional<decision_refiner::alignment> decision_refiner::refine(
     };
     // Noisy symbols gain even from poor decisions. A clean row that does not fit would
     // lose.
-    const bool noisy = profile.snr_db < 27 &&
+    const bool noisy = profile.edge_snr_db < 27 &&
                        profile.independent_samples > 0.9f * profile.active_samples;
     if (!fits() && !(noisy && best.cost < 1e30f)) {
         return std::nullopt;

@@ -47,63 +47,23 @@ namespace gr::robust::dsp {
 
 HWY_EXPORT(pair_moments);
 
-std::optional<bool>
-dependence_test::update(const row_set& rows, index last, const row_profile* profiles)
+cross_cumulants cross_cumulants_of(const row_set& rows, index i, index j)
 {
-    // A sharp edge proves a clean source, even one that is correlated with another.
-    const auto in_doubt = [&](index i) {
-        return profiles[i].snr_db < 20 && !profiles[i].bursty;
-    };
-    bool shared = false;
-    bool settled = true;
-    for (index i = 1; i <= last; ++i) {
-        for (index j = 1; j < i && in_doubt(i); ++j) {
-            if (!in_doubt(j)) {
-                continue;
-            }
-            auto m = HWY_DYNAMIC_DISPATCH(pair_moments)(
-                rows.row(i), rows.row(j), rows.padded_length());
-            const float count = rows.count();
-            std::for_each(m.begin(), m.end(), [&](complex& total) { total /= count; });
-            const auto [cross, pseudo, xx, yy, forward, backward, powers, envelope] = m;
-            const double px = powers.real();
-            const double py = powers.imag();
-            const double samples = std::min(profiles[i].independent_samples,
-                                            profiles[j].independent_samples);
-            const auto scaled = [&](complex cumulant, double own_power) {
-                return std::complex<double>(cumulant) * samples /
-                       (0.9 * own_power * std::sqrt(px * py));
-            };
-
-            // Older evidence fades, and enough of it is as good as more.
-            evidence& pair = d_pairs[(i - 1) * max_antennas + j - 1];
-            const double keep =
-                std::clamp((8192 - samples) / (pair.samples + 1), 0.0, 1.0);
-            pair.samples = keep * pair.samples + samples;
-            pair.envelope =
-                keep * pair.envelope +
-                samples *
-                    ((envelope.real() - power_of(cross) - power_of(pseudo)) / (px * py) -
-                     1) /
-                    0.6;
-            pair.forward =
-                keep * pair.forward +
-                scaled(forward - 2 * powers.real() * cross - xx * std::conj(pseudo), px);
-            pair.backward =
-                keep * pair.backward +
-                scaled(backward - 2 * powers.imag() * cross - std::conj(yy) * pseudo, py);
-
-            // Impulses raise the envelope cumulant. Only a bounded source lowers it.
-            const double low = std::min(pair.envelope, 0.0);
-            const double chi_square =
-                (low * low + std::norm(pair.forward) + std::norm(pair.backward)) /
-                pair.samples;
-            settled = settled && pair.samples > 6000;
-            shared = shared || chi_square > (11 + 2 * std::log(last)) *
-                                                std::max(pair.samples / 8192, 1.0);
-        }
+    auto moments =
+        HWY_DYNAMIC_DISPATCH(pair_moments)(rows.row(i), rows.row(j), rows.padded_length());
+    for (complex& total : moments) {
+        total /= rows.count();
     }
-    return shared || settled ? std::optional(shared) : std::nullopt;
+    const auto [cross, pseudo, xx, yy, forward, backward, powers, envelope] = moments;
+    const float px = powers.real();
+    const float py = powers.imag();
+    if (!(px * py > 0 && std::isfinite(envelope.real()))) {
+        return {};
+    }
+    return { power_of(cross) / (px * py),
+             power_of((forward - 2 * px * cross - xx * std::conj(pseudo)) / px) / (px * py),
+             power_of((backward - 2 * py * cross - std::conj(yy) * pseudo) / py) / (px * py),
+             (envelope.real() - power_of(cross) - power_of(pseudo)) / (px * py) - 1 };
 }
 
 } // namespace gr::robust::dsp

@@ -1,34 +1,19 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/separator/row_profile.h"
-
-#include <array>
-#include <optional>
+#include "dsp/separator/row_set.h"
 
 namespace gr::robust::dsp {
 
-/// Tells mixtures from noisy sources. Noise leaves the outputs' fourth-order cross
-/// cumulants at zero; a source that no antenna is left to cancel shows in two of them.
-class dependence_test
-{
-public:
-    void restart() { d_pairs.fill({}); }
-
-    /// Adds a block's evidence on rows 1 to `last`. True if two of them share a source;
-    /// nothing if there are too few samples yet to rule that out.
-    std::optional<bool>
-    update(const row_set& rows, index last, const row_profile* profiles);
-
-private:
-    /// Each cumulant over its standard deviation for one sample, summed over samples.
-    struct evidence {
-        double samples = 0;
-        double envelope = 0;
-        std::complex<double> forward;
-        std::complex<double> backward;
-    };
-    std::array<evidence, max_antennas * max_antennas> d_pairs;
+/// What two rows x and y have in common, at unit power. All are 0 for independent rows, and
+/// Gaussian noise adds nothing to the last three.
+struct cross_cumulants {
+    float correlation = 0; ///< |E x y*|^2
+    float forward = 0;     ///< |cum(x, x*, x, y*)|^2
+    float backward = 0;    ///< |cum(y, y*, x, y*)|^2
+    float envelope = 0;    ///< cum(x, x*, y, y*)
 };
+
+cross_cumulants cross_cumulants_of(const row_set& rows, index i, index j);
 
 } // namespace gr::robust::dsp

@@ -12,15 +12,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace gr::robust::dsp::HWY_NAMESPACE {
 
-void total_power(strided rows, index num_rows, index count, float* out)
+void total_power(strided rows, row_mask chosen, index count, float* out)
 {
-    for (index t = 0; t < count; t += lanes) {
-        vec total = zero();
-        for (index i = 1; i < num_rows; ++i) {
-            total = total + power(load(rows.first + (i * rows.step + t)));
+    std::fill_n(out, count, 0.0f);
+    for (index i = 1; i < max_rows; ++i) {
+        for (index t = 0; chosen[i] && t < count; t += lanes) {
+            const vec total =
+                load(out + t) + power(load(rows.first + (i * rows.step + t)));
+            // This also turns an overflow's NaN into a large number.
+            store(hn::IfThenElse(total < splat(1e37f), total, splat(1e37f)), out + t);
         }
-        // This also turns an overflow's NaN into a large number.
-        store(hn::IfThenElse(total < splat(1e37f), total, splat(1e37f)), out + t);
     }
 }
 
@@ -95,60 +96,81 @@ HWY_EXPORT(mark_below);
 HWY_EXPORT(outline_row);
 HWY_EXPORT(zero_above);
 
-outlier_filter::outlier_filter(index capacity)
-    : d_distance(capacity),
-      d_kept(capacity),
-      d_inside(capacity),
-      d_medians(cells_in(capacity) + 4),
+impulse_finder::impulse_finder(index capacity)
+    : d_power(cells_in(capacity) * cell),
+      d_kept(cells_in(capacity) * cell),
+      d_medians(cells_in(capacity) + 2 * margin)
+{
+}
+
+void impulse_finder::measure(const row_set& rows, row_mask ignored)
+{
+    const index cells = cells_in(rows.length());
+    const row_mask chosen = ~ignored & row_mask((1U << rows.rows()) - 2);
+    d_dimensions = static_cast<float>(chosen.count());
+    HWY_DYNAMIC_DISPATCH(total_power)(rows.all(), chosen, cells * cell, d_power.data());
+    float* medians = d_medians.data() + margin;
+    for (index c = 0; c < cells; ++c) {
+        const index size = std::min(cell, rows.length() - c * cell);
+        medians[c] = order_statistic(d_power.data() + c * cell, size, size / 2);
+    }
+    // The ends of the block are given the benefit of the doubt.
+    std::fill_n(medians - margin, margin, medians[0]);
+    std::fill_n(medians + cells, margin, medians[cells - 1]);
+}
+
+/// A lasting level shows in two cells in a row, and counts from a cell before them to a
+/// cell after.
+float impulse_finder::lasting_level(index c) const
+{
+    const float* medians = d_medians.data() + margin;
+    float level = 0;
+    for (index pair = c - margin; pair < c + margin; ++pair) {
+        level = std::max(level, std::min(medians[pair], medians[pair + 1]));
+    }
+    return level;
+}
+
+float impulse_finder::limit(index c) const
+{
+    // Gaussian noise passes this multiple of its median once in 10,000 samples.
+    const float dimensions = std::max(d_dimensions, 1.0f);
+    return (1 + 3.8f / std::sqrt(dimensions) + 7 / dimensions) * lasting_level(c);
+}
+
+index impulse_finder::mark(const row_set& rows, row_mask ignored)
+{
+    measure(rows, ignored);
+    index marked = 0;
+    for (index c = 0; c < cells_in(rows.length()); ++c) {
+        marked += HWY_DYNAMIC_DISPATCH(mark_below)(
+            d_power.data() + c * cell, cell, limit(c), d_kept.data() + c * cell);
+    }
+    return marked;
+}
+
+fence::fence(index capacity)
+    : d_excess(cells_in(capacity) * cell),
+      d_inside(d_excess),
       d_peaks(32 * max_lanes)
 {
 }
 
-bool outlier_filter::find_impulses(const row_set& rows)
+float fence::apply(
+    const_planar row, index count, int sharpness, float impulse_share, float* weight)
 {
-    const index cells = cells_in(rows.length());
-    HWY_DYNAMIC_DISPATCH(total_power)
-    (rows.all(), rows.rows(), cells * cell, d_distance.data());
-
-    // A lasting level shows in two cells in a row, and counts from a cell before them to
-    // a cell after. The ends of the block are given the benefit of the doubt.
-    float* medians = d_medians.data() + 2;
-    for (index c = 0; c < cells; ++c) {
-        const index size = std::min(cell, rows.length() - c * cell);
-        medians[c] = order_statistic(d_distance.data() + c * cell, size, size / 2);
-    }
-    medians[-2] = medians[-1] = medians[0];
-    medians[cells] = medians[cells + 1] = medians[cells - 1];
-
-    // Gaussian noise passes this multiple of its median once in 10,000 samples.
-    const auto dimensions = static_cast<float>(rows.rows() - 1);
-    const float ratio = 1 + 3.8f / std::sqrt(dimensions) + 7 / dimensions;
-    index marked = 0;
-    for (index c = 0; c < cells; ++c) {
-        float level = 0;
-        for (index pair = c - 2; pair <= c + 1; ++pair) {
-            level = std::max(level, std::min(medians[pair], medians[pair + 1]));
-        }
-        marked += HWY_DYNAMIC_DISPATCH(mark_below)(
-            d_distance.data() + c * cell, cell, ratio * level, d_kept.data() + c * cell);
-    }
-    d_share = static_cast<float>(marked) / static_cast<float>(rows.length());
-    return marked > 0;
-}
-
-float outlier_filter::fence(const_planar row, index count, int sharpness, float* weight)
-{
-    float* excess = d_distance.data();
+    float* excess = d_excess.data();
     const auto [width, spread, blur] =
         HWY_DYNAMIC_DISPATCH(outline_row)(row, count, d_peaks.data(), excess);
     // Noise, for which the spread stands, must stay inside. Unless there are impulses, so
     // must the error of a soft boundary, or the fence would hold the row to it.
-    float slack =
-        2.25f * spread +
-        width * (impulsive() ? 1e-4f : 2 / static_cast<float>((1 << sharpness) + 2));
+    const float softness = is_impulsive(impulse_share)
+                               ? 1e-4f
+                               : 2 / static_cast<float>((1 << sharpness) + 2);
+    float slack = 2.25f * spread + width * softness;
     // Many samples outside are no impulses, but the corners of a dense constellation.
     const auto most =
-        static_cast<index>((0.01f + 3 * d_share) * static_cast<float>(count));
+        static_cast<index>((0.01f + 3 * impulse_share) * static_cast<float>(count));
     while (slack < width && HWY_DYNAMIC_DISPATCH(mark_below)(
                                 excess, count, slack, d_inside.data()) > most) {
         slack *= 1.5f;

@@ -8,6 +8,9 @@
 namespace gr::robust::dsp {
 namespace {
 
+/// A step that promises less than this share of the perimeter is lost in rounding.
+constexpr double least_gain = 3e-7;
+
 /// A boundary that rests on fewer samples than this follows the noise.
 double fewest_on_boundary(const perimeter_solver::problem& task, int sharpness)
 {
@@ -83,6 +86,53 @@ perimeter_solver::real_matrix perimeter_solver::quadratic_form(const row_set& ro
     return form / 2;
 }
 
+/// The Hessian of the weighted sum of |y|^2. The gradient is its column for the row.
+perimeter_solver::real_matrix
+perimeter_solver::weighted_energy(const row_set& rows, index span, const float* weight)
+{
+    std::copy_n(weight, rows.padded_length(), d_radial.data());
+    fill_zeros(d_oblique, rows.padded_length());
+    return 4 * quadratic_form(rows, span);
+}
+
+/// Holds the row's own coefficient, and overwrites both arguments. Zero if it fails.
+perimeter_solver::real_vector
+perimeter_solver::newton_step(real_matrix& hessian, real_vector& gradient, index row)
+{
+    const double scale = hessian(2 * row, 2 * row) + hessian(2 * row + 1, 2 * row + 1);
+    gradient.segment<2>(2 * row).setZero();
+    hessian.middleRows<2>(2 * row).setZero();
+    hessian.middleCols<2>(2 * row).setZero();
+    hessian.diagonal().array() += 1e-5 * std::min(scale, hessian.diagonal().mean());
+    const Eigen::LLT<Eigen::Ref<real_matrix>> factors(hessian);
+    real_vector step = factors.solve(-gradient);
+    if (factors.info() != Eigen::Success || !step.allFinite()) {
+        step.setZero();
+    }
+    return step;
+}
+
+small_row perimeter_solver::as_complex(const real_vector& parts)
+{
+    small_row values(parts.size() / 2);
+    for (index j = 0; j < values.size(); ++j) {
+        values[j] = { parts[2 * j], parts[2 * j + 1] };
+    }
+    return values;
+}
+
+double
+perimeter_solver::least_squares(row_set& rows, index row, index span, const float* weight)
+{
+    real_matrix hessian = weighted_energy(rows, span, weight);
+    real_vector gradient = hessian.col(2 * row);
+    small_row change = as_complex(newton_step(hessian, gradient, row));
+    const double distance = change.norm();
+    change[row] = 1;
+    rows.replace(row, change);
+    return distance;
+}
+
 perimeter_solver::outcome
 perimeter_solver::step(row_set& rows, const problem& task, int sharpness)
 {
@@ -115,28 +165,30 @@ perimeter_solver::step(row_set& rows, const problem& task, int sharpness)
     const double p = (1 << sharpness) + 2;
     real_matrix hessian = quadratic_form(rows, task.span);
     real_vector gradient = hessian.col(2 * task.row);
-    gradient.segment<2>(2 * task.row).setZero();
-    hessian.middleRows<2>(2 * task.row).setZero();
-    hessian.middleCols<2>(2 * task.row).setZero();
     hessian *= p - 1;
-    hessian.diagonal().array() += 1e-5 * hessian.diagonal().mean() + 1e-3 * perimeter;
-    const Eigen::LLT<Eigen::Ref<real_matrix>> factors(hessian);
-    const real_vector newton = factors.solve(-gradient);
+    real_matrix silence;
+    if (task.silence != nullptr) {
+        silence = perimeter * weighted_energy(rows, task.span, task.silence);
+        gradient += silence.col(2 * task.row);
+        hessian += silence;
+    }
+    hessian.diagonal().array() += 1e-3 * perimeter;
+    const real_vector newton = newton_step(hessian, gradient, task.row);
     const double slope = gradient.dot(newton);
-    if (factors.info() != Eigen::Success || !(-slope > 3e-7 * perimeter)) {
+    if (!(-slope > least_gain * perimeter)) {
         return result;
     }
 
-    small_row change(task.span);
-    for (index j = 0; j < task.span; ++j) {
-        change[j] = { newton[2 * j], newton[2 * j + 1] };
-    }
+    small_row change = as_complex(newton);
     rows.mix(change, d_direction);
-    const double length =
-        search_line([&](double at) { return measure(at, nullptr).mean(); },
-                    perimeter,
-                    slope,
-                    std::min(8.0, 1 / newton.norm()));
+    const bool silent = task.silence != nullptr;
+    const double linear = silent ? newton.dot(silence.col(2 * task.row)) : 0;
+    const double square = silent ? newton.dot(silence.lazyProduct(newton)) / 2 : 0;
+    const double length = search_line(
+        [&](double at) { return measure(at, nullptr).mean() + at * (linear + at * square); },
+        perimeter,
+        slope,
+        std::min(8.0, 1 / newton.norm()));
     change *= length;
     result.distance = change.norm();
     result.settled = result.distance < (sharpness <= 3 ? 0.05 : 0.1) / p;

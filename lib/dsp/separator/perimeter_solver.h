@@ -26,6 +26,9 @@ public:
         /// Of the boundary, as a share of its width. Above 0 it limits p: a fence makes
         /// any boundary look sharp, and steps on a sharp one are too short to track.
         float blur;
+        /// If given, the weighted sum of |y|^2 is minimised too. It marks the samples in
+        /// which the source is off, and is scaled to stand beside the log of the perimeter.
+        const float* silence = nullptr;
     };
 
     struct outcome {
@@ -40,6 +43,9 @@ public:
     /// One damped Newton step.
     outcome step(row_set& rows, const problem& task, int sharpness);
 
+    /// Minimises the weighted sum of |y|^2 alone. Returns the step's length.
+    double least_squares(row_set& rows, index row, index span, const float* weight);
+
     /// For a row that is nearly right: steps until the change is well below its noise.
     /// Lowers the sharpness while steps are refused, and raises it if the row allows.
     outcome follow(row_set& rows, const problem& task, int& sharpness, float snr_db);
@@ -50,6 +56,9 @@ private:
     using real_vector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 2 * max_rows, 1>;
 
     real_matrix quadratic_form(const row_set& rows, index span);
+    real_matrix weighted_energy(const row_set& rows, index span, const float* weight);
+    static real_vector newton_step(real_matrix& hessian, real_vector& gradient, index row);
+    static small_row as_complex(const real_vector& parts);
 
     float_buffer d_line_weights;
     float_buffer d_radial;   // a, in the form a |d|^2 + Re(conj(b) d^2)

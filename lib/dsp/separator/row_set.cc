@@ -2,6 +2,7 @@
 #include "dsp/separator/row_set.h"
 
 #include <array>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "dsp/separator/row_set.cc"
@@ -70,6 +71,25 @@ void row_set::assign(const row_set& inputs, const small_matrix& weights)
     }
 }
 
+void row_set::reassign(const row_set& inputs, const small_matrix& weights)
+{
+    d_weights = weights;
+    for (index i = 1; i < rows(); ++i) {
+        inputs.mix(d_weights.row(i), row(i));
+    }
+    drop(present());
+}
+
+void row_set::append(const row_set& later)
+{
+    const index start = std::exchange(d_length, d_length + later.d_length);
+    d_weights = later.d_weights;
+    for (index i = 0; i < rows(); ++i) {
+        copy(later.row(i), later.d_length, row(i) + start);
+        fill_zeros(row(i) + d_length, padded_length() - d_length);
+    }
+}
+
 void row_set::drop(const float* keep)
 {
     for (index i = 0; i < rows(); ++i) {
@@ -104,6 +124,32 @@ void row_set::replace(index i, const small_row& coefficients)
     d_weights.row(i) = combined;
 }
 
+void row_set::recombine(index first, const small_matrix& coefficients)
+{
+    const index size = coefficients.rows();
+    std::array<float, max_rows * max_rows> factors_re;
+    std::array<float, max_rows * max_rows> factors_im;
+    const planar factors{ factors_re.data(), factors_im.data() };
+    for (index k = 0; k < size * size; ++k) {
+        factors.set(k, complex(coefficients(k / size, k % size)));
+    }
+    std::array<float, max_rows * cell> re;
+    std::array<float, max_rows * cell> im;
+    const planar mixed{ re.data(), im.data() };
+    for (index t = 0; t < padded_length(); t += cell) {
+        for (index i = 0; i < size; ++i) {
+            combine({ { factors + i * size }, { row(first) + t, d_stride }, size, cell },
+                    mixed + i * cell);
+        }
+        for (index i = 0; i < size; ++i) {
+            copy(mixed + i * cell, cell, row(first + i) + t);
+        }
+    }
+    const small_matrix combined =
+        coefficients.lazyProduct(d_weights.middleRows(first, size));
+    d_weights.middleRows(first, size) = combined;
+}
+
 void row_set::scale(index i, std::complex<double> factor)
 {
     const auto re = static_cast<float>(factor.real());
@@ -120,7 +166,7 @@ void row_set::normalize(index i)
 }
 
 /// Gram-Schmidt on the samples keeps twice the digits that a float32 covariance would.
-double row_set::orthonormalize(index i)
+double row_set::decorrelate(index i)
 {
     const auto product = [&](index a, index b) {
         return std::complex<double>(inner(row(a), row(b), d_length));
@@ -134,12 +180,32 @@ double row_set::orthonormalize(index i)
         replace(i, coefficients);
     }
     const double after = product(i, i).real();
-    if (!(after > 1e-11 * before && after > 1e-30)) {
-        return 0;
+    return after > 1e-11 * before && after > 1e-30 ? after / count() : 0;
+}
+
+double row_set::orthonormalize(index i)
+{
+    const double power = decorrelate(i);
+    if (power > 0) {
+        scale(i, 1 / std::sqrt(power));
     }
-    const double power = after / count();
-    scale(i, 1 / std::sqrt(power));
     return power;
+}
+
+index row_set::strongest_part(index i, index size, index step) const
+{
+    // A later part must be clearly stronger, so that a steady row is read from its start.
+    constexpr float margin = 1.2f;
+    index best = 0;
+    float most = 0;
+    for (index start = 0; start + size <= d_length; start += step) {
+        const const_planar part = row(i) + start;
+        if (const float energy = real_inner(part, part, size); energy > margin * most) {
+            most = energy;
+            best = start;
+        }
+    }
+    return best;
 }
 
 } // namespace gr::robust::dsp

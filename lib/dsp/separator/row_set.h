@@ -5,11 +5,17 @@
 
 #include <Eigen/Core>
 
+#include <bitset>
+
 namespace gr::robust::dsp {
 
 constexpr index max_antennas = 16;
-/// The constant, the antennas, and two regressors for symbol timing.
-constexpr index max_rows = max_antennas + 3;
+/// The signals that a source is a combination of. Today each is one antenna.
+constexpr index max_inputs = max_antennas;
+/// The constant, the inputs, and two regressors for symbol timing.
+constexpr index max_rows = max_inputs + 3;
+
+using row_mask = std::bitset<max_rows>;
 
 /// These live on the stack, so the sample loop does not allocate.
 using small_matrix = Eigen::Matrix<std::complex<double>,
@@ -51,6 +57,16 @@ public:
     /// Fills the rows from another set's. `weights` must keep row 0 as it is.
     void assign(const row_set& inputs, const small_matrix& weights);
 
+    /// The same, for the inputs last assigned: the samples dropped since stay missing.
+    void reassign(const row_set& inputs, const small_matrix& weights);
+
+    /// Changes the weights alone, for the samples to come.
+    void set_weights(const small_matrix& weights) { d_weights = weights; }
+
+    /// Adds another set's samples after these, and takes over its weights.
+    void append(const row_set& later);
+    void clear() { d_length = 0; }
+
     /// Makes each sample missing whose `keep` is 0.
     void drop(const float* keep);
 
@@ -65,13 +81,22 @@ public:
 
     /// Replaces row i by a combination of the first rows.
     void replace(index i, const small_row& coefficients);
+    /// Replaces the rows from `first` on by combinations of those rows.
+    void recombine(index first, const small_matrix& coefficients);
     void scale(index i, std::complex<double> factor);
     /// Scales row i to unit power.
     void normalize(index i);
 
-    /// Removes from row i what the rows before it explain, and scales it to unit power.
-    /// Returns the power that was left, or 0 if that is only rounding error.
+    /// Removes from row i what the rows before it explain. Returns the power that is left,
+    /// or 0 if that is only rounding error.
+    double decorrelate(index i);
+
+    /// The same, and then scales the row to unit power.
     double orthonormalize(index i);
+
+    /// The first of the `size` samples in which row i, which may be a burst, is strongest.
+    /// It is a multiple of `step`.
+    index strongest_part(index i, index size, index step) const;
 
 private:
     index d_stride;

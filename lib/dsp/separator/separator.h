@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/separator/assessor.h"
+#include "dsp/separator/conditioner.h"
+#include "dsp/separator/hint_refiner.h"
 #include "dsp/separator/output_map.h"
+#include "dsp/separator/source_counter.h"
+#include "dsp/separator/tracker.h"
+#include "dsp/separator/wanted_signal.h"
 
 #include <gnuradio/robust/api.h>
 #include <gnuradio/robust/separator_status.h>
@@ -11,21 +17,35 @@
 namespace gr::robust::dsp {
 
 /// Separates antenna streams block by block: fill a block, solve it, read its outputs.
+///
+/// This class only runs the stages. A first block, or one in which the sources have changed,
+/// is conditioned, counted, solved, refined, assessed and assigned. The others are tracked,
+/// and from time to time many of them are reviewed together.
 class ROBUST_API separator
 {
 public:
     static constexpr index max_block_size = 65536;
 
-    separator(index antennas, index outputs, index block_size, const source_hints& hints);
+    /// The fewest samples that a block can be separated from.
+    static index fewest_samples(index antennas) { return std::max<index>(64, 8 * antennas); }
+
+    /// A separator that will solve only `one_block` keeps no history.
+    separator(index antennas,
+              index outputs,
+              index block_size,
+              const source_hints& hints,
+              bool one_block = false);
 
     /// Adds up to `count` samples from each antenna, and returns how many the block took.
     index push(const complex* const* antennas, index count);
     index filled() const { return d_filled; }
     bool full() const { return d_filled == d_block_size; }
 
-    /// Solves the block, and applies the solution to it. With `sources` above 0, it
-    /// starts from nothing and takes that many on trust.
-    void solve(index sources = 0);
+    /// Drops the samples that wait for the end of their block.
+    void discard() { d_filled = 0; }
+
+    /// Solves the block, and applies the solution to it.
+    void solve();
 
     /// Applies the last solution to the block.
     void apply();
@@ -46,21 +66,40 @@ public:
 
 private:
     void close_block();
+    bool track();
+    void acquire(const row_set& inputs);
+    void restart();
+    void remember_block();
+    void review();
     void write_outputs();
-    bool keeps_tracking();
+    std::string problem(const separator_status& status) const;
 
     index d_antennas;
     index d_block_size;
+    index d_capacity; // of the history, and so of every stage
+    index d_num_sources;
     index d_filled = 0;
     row_set d_inputs;
-    unmixer d_solution;
+    solution d_solution;
+    assessment d_assessment;
+
+    conditioner d_conditioner;
+    row_solver d_solver;
+    source_counter d_counter;
+    hint_refiner d_refiner;
+    tracker d_tracker;
+    assessor d_assessor;
+    wanted_signal d_wanted;
     output_map d_map;
+
+    row_set d_past_inputs;
+    row_set d_past_rows;
+    index d_samples_to_skip = 0; // before the history is gathered again
+    std::uint64_t d_reviews = 0; // since the last restart
+
     planar_buffer d_mixed;
     std::vector<complex> d_outputs;
-
     bool d_started = false;
-    index d_blocks_to_retry = 0;
-    std::tuple<index, bool, unmixer::antenna_set, unmixer::antenna_set> d_state;
     std::uint64_t d_changes = 0;
     separator_status d_counts;
 };

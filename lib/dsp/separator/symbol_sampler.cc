@@ -46,21 +46,6 @@ complex symbol_sampler::filter_at(double time) const
                  2 * d_reach);
 }
 
-/// Where the row is strongest, since it may be off elsewhere.
-index symbol_sampler::choose_window(const row_set& rows, index i)
-{
-    index best = 0;
-    float most = 0;
-    for (index start = 0; start + window <= rows.length(); start += window) {
-        const const_planar part = rows.row(i) + start;
-        if (const float energy = real_inner(part, part, window); energy > most) {
-            most = energy;
-            best = start;
-        }
-    }
-    return best;
-}
-
 /// The power has a line at the symbol rate, whose phase is the timing (Oerder and Meyr).
 /// Its change between the two halves is the clock error.
 symbol_sampler::clock symbol_sampler::find_clock(index length) const
@@ -88,7 +73,7 @@ symbol_sampler::clock symbol_sampler::find_clock(index length) const
 
 bool symbol_sampler::sample(const row_set& rows, index i, index span)
 {
-    const index start = choose_window(rows, i);
+    const index start = rows.strongest_part(i, window, window);
     const index length = std::min(rows.length(), window);
     const auto fewest = static_cast<double>(std::max<index>(48, 8 * span));
     if (static_cast<double>(length - 2 * d_reach) < fewest * d_sps) {

@@ -37,7 +37,6 @@ private:
         double period;
     };
 
-    static index choose_window(const row_set& rows, index i);
     clock find_clock(index length) const;
     complex filter_at(double time) const;
     void drop_hit_symbols(const float* present, const clock& instants);

@@ -29,7 +29,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--num-outputs",
         type=within(1, 16),
         metavar="N",
-        help="default: one for each antenna; those with no source are zero",
+        help="default: one for each antenna; those with no source carry what remains",
+    )
+    add("--num-sources", type=within(1, 16), metavar="N", help="default: they are counted")
+    add(
+        "--wanted-band",
+        nargs=2,
+        type=float,
+        metavar=("LOW", "HIGH"),
+        help="put the source in this band on output 0; in cycles a sample",
     )
     add(
         "--block-size",
@@ -60,7 +68,7 @@ def run(args: Namespace) -> Report:
         raise ValueError(f"it needs 2 to 16 antennas, not {antennas.channels}")
     ports = (antennas.channels, args.num_outputs or antennas.channels)
     known = [as_constellation(POINTS[name]) for name in args.constellations]
-    block = bca_separator(*ports, args.block_size, known, args.sps, args.rolloff)
+    block = bca_separator(*ports, args.block_size, known, args.sps, args.rolloff, num_sources=args.num_sources, wanted_band=args.wanted_band)
 
     sigmf_files.import_sigmf()
     name = f"{args.files[0].stem}-separated"
@@ -70,7 +78,7 @@ def run(args: Namespace) -> Report:
             streaming.stream(antennas.chunks(), [block], data, bar.update, ports)
         status = block.status()
         output = replace(antennas, read=open_raw(data, "cf32", ports[1]).read, channels=ports[1])
-        if not status["num_sources"] and not any(chunk.any() for chunk in output.chunks()):
+        if not status["samples_with_a_source"]:
             raise ValueError(f"nothing to separate: {status['problem']}")
         sigmf_files.write_metadata(
             meta, output, "Sources of " + ", ".join(f.name for f in args.files)

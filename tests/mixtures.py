@@ -30,6 +30,26 @@ def pulses(rng, count, length, sps, rolloff=0.35):
     return np.array(rows)
 
 
+def tones(frequencies, length):
+    return np.exp(2j * np.pi * np.outer(frequencies, np.arange(length)))
+
+
+def band_noise(rng, length, width):
+    """Gaussian, as OFDM and a noise jammer are. The width is in cycles a sample."""
+    inside = abs(np.fft.fftfreq(length)) < width / 2
+    return np.fft.ifft(inside * gaussian(rng, length)) * length / np.sqrt(inside.sum())
+
+
+def fm(rng, length):
+    return np.exp(0.5j * np.cumsum(band_noise(rng, length, 0.05).real))
+
+
+def keyed(rng, length, duty):
+    """A carrier that is keyed on and off, two samples at a time."""
+    on = np.repeat(rng.random(length // 2) < duty, 2)
+    return on * tones([rng.uniform(0.005, 0.05)], length)[0] / np.sqrt(duty)
+
+
 def mixing_matrix(rng, antennas, sources):
     """Random, with singular values from 1 to 0.5."""
     left, right = (np.linalg.qr(gaussian(rng, size, sources))[0] for size in (antennas, sources))

@@ -5,7 +5,7 @@ import harness
 import numpy as np
 from gnuradio import blocks, gr, gr_unittest, robust
 from harness import data_of, source_of, tag_offsets, wait_until
-from mixtures import gap_db, match, mix, mixing_matrix, pulses, symbols
+from mixtures import band_noise, fm, gap_db, keyed, match, mix, mixing_matrix, pulses, symbols, tones
 from signals import QAM16, as_constellation, decibels, gaussian, nearest, power
 
 SIZE = 1024
@@ -118,6 +118,78 @@ class Separator(harness.TestCase):
                 self.assertLess(abs(decibels(power(y[late]))), 1)
                 self.assert_same(order, match(y[before], sources[before])[1])
 
+    def test_a_still_channel_is_averaged_and_followed_when_it_moves(self):
+        sources = pulses(self.rng, 2, 100 * SIZE, 4)
+        angles = 0.02 * np.maximum(np.arange(100 * SIZE) / SIZE - 80, 0)
+        turned = np.exp(1j * np.outer([-1, 1], angles)) * (mixing_matrix(self.rng, 2, 2) @ sources)
+        x = mix(self.rng, turned, 35, matrix=np.eye(2))
+        y, _ = stream(x)
+
+        def gap(first, end):
+            parts = [blocks_of(k, k + 1) for k in range(first, end)]
+            return np.mean([gap_db(y[p], x[p], sources[p]) for p in parts])
+
+        self.assertLess(gap(40, 80), 0.5)
+        self.assertLess(gap(90, 100), 5)
+
+    def test_a_source_under_a_jammer_keeps_its_output_and_gain(self):
+        length, late = 40 * SIZE, slice(12 * SIZE, None)
+        for wanted, jammer in (
+            (pulses(self.rng, 1, length, 4)[0], band_noise(self.rng, length, 0.3)),
+            (band_noise(self.rng, length, 0.2), fm(self.rng, length)),
+            (keyed(self.rng, length, 0.2), fm(self.rng, length)),
+        ):
+            y, messages = stream(mix(self.rng, np.array([wanted, 10 * jammer]), 25))
+            output = y[match(y, wanted[None])[1][0], late]
+            self.assert_carries(output, wanted[late], gain_of(output, wanted[late]), -17)
+            self.assertTrue(messages[-1]["separated"])
+
+    def test_sources_that_take_turns_have_an_output_each(self):
+        first = np.arange(12 * SIZE) // (3 * SIZE) % 2 == 0
+        sources = pulses(self.rng, 2, 12 * SIZE, 4) * [first, ~first]
+        y, _ = stream(mix(self.rng, sources, 30, matrix=np.array([[1, 1], [0.7j, -0.2]])))
+        self.assertLess(decibels(match(y, sources)[0].max()), -22)
+
+    def test_spare_outputs_carry_what_remains(self):
+        x = mix(self.rng, symbols(self.rng, 1, 3 * SIZE), 20, 3)
+        y, messages = stream(x)
+        self.assertEqual(list(messages[-1]["active"]), [1, 0, 0])
+        x, y = x[:, -SIZE:], np.r_[y[:, -SIZE:], np.ones((1, SIZE))]
+        self.assertLess(decibels(power(x @ np.linalg.pinv(y) @ y - x)), -90)
+        self.assertLess(abs(decibels(power(y[1:3])) + 20), 1)
+
+    def test_num_sources_limits_the_active_outputs(self):
+        sources = symbols(self.rng, 3, 4 * SIZE)
+        y, messages = stream(mix(self.rng, sources, 30), num_sources=2)
+        self.assertEqual((messages[-1]["num_sources"], sum(messages[-1]["active"])), (2, 2))
+        self.assertLess(decibels(match(y, sources)[0].max()), -22)
+
+    def test_the_wanted_source_takes_output_0_when_it_comes(self):
+        length = 12 * SIZE
+        sources = pulses(self.rng, 3, length, 8) * tones([-0.25, 0, 0.25], length)
+        sources[2, : 3 * SIZE] = 0
+        x, late = mix(self.rng, sources, 30), blocks_of(7, 12)
+        preamble = (sources[2] * tones([0.001], length)[0])[6 * SIZE - 200 :][:400]
+        for outputs in (1, 3):
+            for pin in ({"wanted_band": (0.15, 0.35)}, {"wanted_preamble": preamble}):
+                y, messages = stream(x, outputs, **pin)
+                self.assertLess(decibels(match(y[:1][late], sources[2:][late])[0][0]), -15)
+                self.assertEqual([messages[k]["wanted_found"] for k in (0, -1)], [False, True])
+
+    def test_a_stop_in_the_final_flush_leaks_nothing_into_the_next_run(self):
+        x = mix(self.rng, symbols(self.rng, 2, 60_000), 30)
+        graph, block = gr.top_block(), robust.bca_separator(2, 1, 65536)
+        for port, row in enumerate(x):
+            graph.connect(source_of(row, [59_000]), (block, port))
+        graph.connect(block, stall := harness.Stall(10), blocks.null_sink(gr.sizeof_gr_complex))
+        graph.start()
+        flushing = wait_until(lambda: stall.left == 0)
+        graph.stop()
+        graph.wait()
+        graph.disconnect_all()
+        sinks, _ = run([source_of(row[:2000]) for row in x], block)
+        self.assertEqual((flushing, len(sinks[0].data()), tag_offsets(sinks[0])), (True, 2000, []))
+
     def test_a_new_channel_is_solved_afresh(self):
         sources = symbols(self.rng, 3, 8 * SIZE)
         x = np.c_[mix(self.rng, sources[:, :3500], 30), mix(self.rng, sources[:, 3500:], 30)]
@@ -150,8 +222,8 @@ class Separator(harness.TestCase):
         self.assertEqual((last["problem"], last["bad_samples"]), ("antenna 3 is dead", 1))
 
     def test_does_not_pass_off_a_mixture(self):
-        y, messages = stream(mix(self.rng, gaussian(self.rng, 2, 6 * SIZE), 30))
-        self.assertFalse(y.any() or messages[-1]["separated"])
+        _, messages = stream(gaussian(self.rng, 2, 6 * SIZE))
+        self.assertFalse(any(messages[-1]["active"]) or messages[-1]["separated"])
         self.assertIn("no source found", messages[-1]["problem"])
         matrix = np.array([[1, 0.2, 0.6], [0.1j, 1, -0.6j]])
         _, messages = stream(
@@ -203,6 +275,9 @@ class Separator(harness.TestCase):
             ("block_size", 2**31 - 1),
             ("sps", 64),
             ("rolloff", 0),
+            ("num_sources", 3),
+            ("wanted_band", [0.1]),
+            ("wanted_preamble", [1] * 8),
         ):
             with self.assertRaisesRegex(ValueError, f"{name} must be"):
                 robust.bca_separator(**{"num_inputs": 2, "num_outputs": 2, name: value})

@@ -189,12 +189,15 @@ class Separate(harness.TestCase):
 
     def test_says_what_it_cannot_separate(self):
         with self.assertRaisesRegex(ValueError, "no source found"):
-            robust.separate(mix(self.rng, gaussian(self.rng, 3, 2000), 30))
+            robust.separate(gaussian(self.rng, 3, 2000) * [[1], [3], [0.5]])
+        with self.assertWarnsRegex(robust.SeparationWarning, "Gaussian signals"):
+            result = robust.separate(mix(self.rng, gaussian(self.rng, 2, 2000), 30, 4))
+        self.assertFalse(result.separated or result.snr_db.max() > 3)
         with self.assertRaisesRegex(ValueError, "no source found"):
             robust.separate(np.zeros((2, 500)))
         with self.assertWarnsRegex(robust.SeparationWarning, "only 1 of 3"):
-            sources = np.r_[symbols(self.rng, 1, 2000), gaussian(self.rng, 2, 2000)]
-            self.assertFalse(robust.separate(mix(self.rng, sources, 30), 3).separated)
+            x = mix(self.rng, symbols(self.rng, 1, 2000), 30, 3)
+            self.assertFalse(robust.separate(x, 3).separated)
         with self.assertWarnsRegex(robust.SeparationWarning, "more sources than antennas"):
             matrix = np.array([[1, 0.2, 0.6], [0.1j, 1, -0.6j]])
             self.assertFalse(

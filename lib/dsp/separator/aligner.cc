@@ -13,7 +13,13 @@ constexpr float least_height = 0.03f;
 /// Rows that are correlated at no lag are so at the next lags too, but not more.
 constexpr float over_zero_lag = 2;
 /// Less than this is as likely the work of two spectra that differ.
-constexpr float least_skew = 0.5f;
+constexpr float least_skew = 0.7f;
+/// Beside a large skew, so is this share of it.
+constexpr float lag_precision = 0.05f;
+/// A direct path below this share of the power of a late one is taken for chance.
+constexpr float faint_direct_path = 0.1f;
+/// A bin of this many times the mean power is a line.
+constexpr float line_power = 12;
 /// A source that is out of step can pass for two directions of noise.
 constexpr index rest_rows_examined = 2;
 
@@ -48,12 +54,32 @@ void aligner::load_spectrum(const row_set& rows, index i, const float* present, 
     d_fourier.transform(values, d_size);
 }
 
+Eigen::Map<const Eigen::ArrayXcf> aligner::spectrum(index i) const
+{
+    return { d_spectra.data() + i * d_size, d_size };
+}
+
+/// The most that the spectral lines which two signals share can add to their correlation.
+float aligner::common_lines(index i, index j) const
+{
+    const auto first = spectrum(i).abs2();
+    const auto second = spectrum(j).abs2();
+    // At unit energy, a bin's mean power is 1.
+    return (first.min(second) > line_power).select((first * second).sqrt(), 0).sum() /
+           static_cast<float>(d_size);
+}
+
+/// An echo leaves a correlation at no lag. A skew leaves only what the signal's own width does.
+bool aligner::is_pure_delay(index i, const peak& top)
+{
+    correlate(i, i);
+    const float own = power_of(d_lags[std::lround(std::abs(top.lag))]);
+    return top.at_zero < top.height * (over_zero_lag * own + faint_direct_path);
+}
+
 aligner::peak aligner::correlate(index i, index j)
 {
     // The forward transform of this product is the conjugate of the correlation.
-    const auto spectrum = [&](index row) {
-        return Eigen::Map<const Eigen::ArrayXcf>(d_spectra.data() + row * d_size, d_size);
-    };
     Eigen::Map<Eigen::ArrayXcf> lags(d_lags.data(), d_size);
     lags = spectrum(i) * spectrum(j).conjugate() / static_cast<float>(d_size);
     d_fourier.transform(lags.data(), d_size);
@@ -82,7 +108,6 @@ aligner::examine(const row_set& inputs, const row_set& rows, const solution& res
     }
     d_size = fourier::size_for(rows.length());
     d_start = rows.strongest_part(1, d_size, d_size / 2);
-    bool any = false;
     for (const view seen : { view::samples, view::envelope }) {
         for (index i = 1; i <= last; ++i) {
             load_spectrum(rows, i, rows.present(), seen);
@@ -93,14 +118,21 @@ aligner::examine(const row_set& inputs, const row_set& rows, const solution& res
                     continue;
                 }
                 const peak top = correlate(j, i);
-                if (top.contrast > least_contrast &&
+                // Short bursts fill few lags, so the mean of all understates chance.
+                const float samples = std::max(result.state[i].profile.independent_samples,
+                                               result.state[j].profile.independent_samples);
+                if (std::min(top.contrast, top.height * samples) > least_contrast &&
                     top.height > least_height + over_zero_lag * top.at_zero) {
-                    found.copies[i][j] = found.copies[j][i] = any = true;
+                    found.copied(i, j) = found.copied(j, i) =
+                        std::max(found.copied(i, j), top.height);
+                }
+                if (seen == view::envelope) {
+                    found.common_clock(i, j) = found.common_clock(j, i) = common_lines(i, j);
                 }
             }
         }
     }
-    if (any) {
+    if ((found.copied > 0).any()) {
         find_skew(inputs, rows.present(), found);
     }
     return found;
@@ -109,8 +141,8 @@ aligner::examine(const row_set& inputs, const row_set& rows, const solution& res
 void aligner::find_skew(const row_set& inputs, const float* present, finding& found)
 {
     const index count = inputs.rows() - 1;
-    Eigen::Array<float, max_rows, max_rows> lag = decltype(lag)::Zero();
-    Eigen::Array<float, max_rows, max_rows> contrast = lag;
+    pair_table lag = pair_table::Zero();
+    pair_table contrast = lag;
     for (const view seen : { view::samples, view::envelope }) {
         for (index i = 1; i <= count; ++i) {
             load_spectrum(inputs, i, present, seen);
@@ -118,19 +150,20 @@ void aligner::find_skew(const row_set& inputs, const float* present, finding& fo
                 const peak top = correlate(j, i);
                 if (top.contrast > std::max(contrast(j, i), least_contrast)) {
                     contrast(j, i) = contrast(i, j) = top.contrast;
-                    lag(j, i) = top.lag;
-                    lag(i, j) = -top.lag;
+                    lag(j, i) = is_pure_delay(i, top) ? top.lag : 0;
+                    lag(i, j) = -lag(j, i);
                 }
             }
         }
     }
     // The reference is the input that most others are in step with.
-    const auto in_step = contrast > 0 && lag.abs() < least_skew;
+    const float least = std::max(least_skew, lag.abs().maxCoeff() * lag_precision);
+    const auto in_step = contrast > 0 && lag.abs() < least;
     index reference = 0;
     in_step.middleRows(1, count).rowwise().count().maxCoeff(&reference);
     for (index i = 1; i <= count; ++i) {
         const float late = lag(reference + 1, i);
-        found.skew[i - 1] = std::abs(late) < least_skew ? 0 : late;
+        found.skew[i - 1] = std::abs(late) < least ? 0 : late;
     }
 }
 

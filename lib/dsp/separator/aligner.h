@@ -10,9 +10,13 @@ namespace gr::robust::dsp {
 class aligner
 {
 public:
+    using pair_table = Eigen::Array<float, max_rows, max_rows>;
+
     struct finding {
-        /// For each row, the rows that carry its signal at another delay.
-        std::array<row_mask, max_rows> copies{};
+        /// For two rows, the share of each that is the other at some delay, if it shows.
+        pair_table copied = pair_table::Zero();
+        /// How far their envelopes can be correlated by a common symbol rate alone.
+        pair_table common_clock = pair_table::Zero();
         /// Samples by which each input is late. All are 0 unless some rows are copies.
         std::array<float, max_inputs> skew{};
     };
@@ -35,7 +39,10 @@ private:
     };
 
     void load_spectrum(const row_set& rows, index i, const float* present, view seen);
+    Eigen::Map<const Eigen::ArrayXcf> spectrum(index i) const;
     peak correlate(index i, index j);
+    float common_lines(index i, index j) const;
+    bool is_pure_delay(index i, const peak& top);
     void find_skew(const row_set& inputs, const float* present, finding& found);
 
     fourier d_fourier;

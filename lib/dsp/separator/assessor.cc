@@ -20,8 +20,10 @@ constexpr float least_kurtosis = 0.3f;
 constexpr float shared_sigmas = 3.5f;
 constexpr float least_shared = 0.01f;
 
-/// A copy this far below its original, 13 dB, is an echo that the original has cancelled.
-constexpr double weak_echo = 20;
+/// A row is a copy if other rows account for this share of it.
+constexpr float accounted = 0.6f;
+/// A row with an echo in another is clean at 8 dB, which the edge of any pulse can show.
+constexpr float clean_share = 0.14f;
 
 /// A row with this share of independent samples is white.
 constexpr float white = 0.95f;
@@ -29,6 +31,12 @@ constexpr float white = 0.95f;
 /// An antenna that hears nothing shares about this over n of its power with each source.
 constexpr double chance_correlation = 12;
 constexpr double most_heard_when_dead = 0.1;
+
+/// Of |y|^2 at unit power.
+float envelope_variance(const row_profile& row)
+{
+    return std::max(row.kurtosis + row.noncircularity + 1, 1e-6f);
+}
 
 } // namespace
 
@@ -40,8 +48,11 @@ assessor::assessor(index inputs, index capacity)
 
 /// With as many rows as sources, one leaks into another by the first-order cumulants, and
 /// that explains the envelopes' cumulant. A further bounded source makes it more negative.
-void assessor::weigh_pairs(const row_set& rows, const solution& result, assessment& found)
+void assessor::weigh_pairs(const row_set& rows, const aligner::finding& lags, const solution& result, assessment& found)
 {
+    float total_sigmas = 0;
+    float total_shared = 0;
+    float pairs = 0;
     for (index i = 1; i <= result.sources; ++i) {
         for (index j = 1; j < i; ++j) {
             evidence& x = d_rows[i];
@@ -68,23 +79,33 @@ void assessor::weigh_pairs(const row_set& rows, const solution& result, assessme
             y.leaked_share += leak(i, common.forward, kx);
             x.leaked_share += leak(j, common.backward, ky);
 
-            const float shared = -common.envelope - common.forward / kx - common.backward / ky;
-            const auto envelope_variance = [](const row_profile& row) {
-                return std::max(row.kurtosis + row.noncircularity + 1, 0.0f);
-            };
-            const float deviation = std::sqrt(
-                envelope_variance(x.profile) * envelope_variance(y.profile) /
-                (std::max(x.profile.independent_samples, y.profile.independent_samples) + 1));
-            if (shared > std::max(shared_sigmas * deviation, least_shared) &&
-                std::min(x.edge_share, y.edge_share) > sharp_share) {
+            const float spread =
+                std::sqrt(envelope_variance(x.profile) * envelope_variance(y.profile));
+            const float shared = -common.envelope - common.forward / kx -
+                                 common.backward / ky - lags.common_clock(i, j) * spread;
+            const float sigmas =
+                shared / spread *
+                std::sqrt(std::max(x.profile.independent_samples, y.profile.independent_samples));
+            if (result.correlated || lags.copied(i, j) > 0) {
+                continue;
+            }
+            if (sigmas > shared_sigmas && shared > least_shared) {
                 found.mixed = true;
                 x.least_share = std::max(x.least_share, std::sqrt(shared));
                 y.least_share = std::max(y.least_share, std::sqrt(shared));
             }
+            total_sigmas += sigmas;
+            total_shared += shared;
+            ++pairs;
         }
     }
+    // A source that is spread over many rows shows in no one pair.
+    found.mixed = found.mixed || (total_sigmas > shared_sigmas * std::sqrt(pairs) &&
+                                  total_shared > least_shared);
 }
 
+/// With antennas to spare, a late copy gets a row of its own, and the sources stay clean. The
+/// other rows then account for all of that row.
 void assessor::weigh_copies(const aligner::finding& lags,
                             const solution& result,
                             assessment& found)
@@ -93,17 +114,37 @@ void assessor::weigh_copies(const aligner::finding& lags,
     for (index input = 0; input < result.inputs(); ++input) {
         found.skewed[input] = lags.skew[input] != 0;
     }
-    found.copied = found.skewed.any();
-    const auto level = [&](index i) { return result.signature(i).squaredNorm(); };
+    const Eigen::Array<float, max_rows, 1> explained = lags.copied.rowwise().sum();
+    row_mask clean;
     for (index i = 1; i <= result.sources; ++i) {
-        for (index j = 1; j <= result.dimensions(); ++j) {
-            if (!lags.copies[i][j]) {
-                continue;
-            }
-            d_rows[i].model_holds = false;
-            found.copied = found.copied ||
-                           (level(i) < weak_echo * level(j) && level(j) < weak_echo * level(i));
+        evidence& row = d_rows[i];
+        if (explained[i] == 0) {
+            continue;
         }
+        found.copied = true;
+        row.model_holds = false;
+        for (index j = 1; j <= result.sources && row.edge_share > sharp_share; ++j) {
+            if (lags.copied(i, j) > 0 && std::max(explained[i], explained[j]) < accounted) {
+                row.least_share = std::max(row.least_share, std::sqrt(lags.copied(i, j)));
+            }
+        }
+        if (row.edge_share > sharp_share && explained[i] < 1 + accounted / 2) {
+            row.least_share =
+                std::max(row.least_share, explained[i] - lags.copied.row(i).maxCoeff());
+        }
+        // Two rows that are the same signal could only be mixtures by a coincidence.
+        clean[i] = std::max(row.edge_share, row.least_share) < clean_share ||
+                   lags.copied.row(i).maxCoeff() > 1 - clean_share;
+    }
+    for (index i = 1; i <= result.sources; ++i) {
+        float by_clean_rows = 0;
+        for (index j = 1; j <= result.sources; ++j) {
+            by_clean_rows += clean[j] ? lags.copied(i, j) : 0;
+        }
+        // A faint copy is mostly noise.
+        const float signal = std::min(1 - d_rows[i].edge_share, 1.0f);
+        found.smeared = found.smeared ||
+                        (explained[i] > 0 && !clean[i] && !(by_clean_rows > accounted * signal));
     }
 }
 
@@ -171,8 +212,9 @@ assessment assessor::assess(const row_set& inputs, const row_set& rows, const so
         row.edge_share = std::min(row.edge_share, state.symbol_noise_share.value_or(1));
         found.evident += state.evident ? 1 : 0;
     }
-    weigh_pairs(rows, result, found);
-    weigh_copies(d_aligner.examine(inputs, rows, result), result, found);
+    const aligner::finding lags = d_aligner.examine(inputs, rows, result);
+    weigh_pairs(rows, lags, result, found);
+    weigh_copies(lags, result, found);
     if (result.sources > 0) {
         weigh_gaussian_sources(result, found);
     }
@@ -183,13 +225,28 @@ assessment assessor::assess(const row_set& inputs, const row_set& rows, const so
     for (index i = 1; i <= result.sources; ++i) {
         const evidence& row = d_rows[i];
         double share = row.edge_share;
-        if (share > sharp_share && row.model_holds && !found.mixed && !found.copied) {
-            // Each coefficient that was fitted blindly leaves an error of about 1 / n.
-            const double misfit =
-                static_cast<double>(result.sources) / (row.profile.independent_samples + 1);
+        // With no direction to spare, another row's edge does not vouch for a bounded row:
+        // a further source may lie in this one alone.
+        const bool bounded = result.state[i].kind == source_kind::bounded;
+        const bool vouched = !bounded || result.sources < result.dimensions();
+        if (share > sharp_share && vouched && row.model_holds && !found.mixed &&
+            !found.smeared) {
+            // Decorrelating leaves an error of 1 / n for each other source.
+            const double misfit = bounded ? 0 :
+                static_cast<double>(result.sources - 1) / (row.profile.independent_samples + 1);
             share = std::min(share,
                              noise * result.noise_gain(i) / (row.profile.power + 1e-30f) +
                                  row.leaked_share + misfit);
+        }
+        if (getenv("DBG")) { fprintf(stderr, "  row %ld kind %d k %.2f n %.0f b%d edge %.1f floor %.1f leak %.1f least %.1f holds %d lvl %.1f\n", i, (int)result.state[i].kind, row.profile.kurtosis, row.profile.independent_samples, (int)row.profile.bursty(), -10*log10(row.edge_share), -10*log10(noise * result.noise_gain(i) / row.profile.power), -10*log10(row.leaked_share), -10*log10(row.least_share), (int)row.model_holds, 10*log10(result.signature(i).squaredNorm())); } // DBG
+        if (share > sharp_share && (found.mixed || found.smeared)) {
+            // A sum of two pulse trains has as good an edge as one of 16-QAM.
+            share = std::max<double>(share, row.profile.constant_modulus_noise_share());
+        }
+        if (share > sharp_share && !result.correlated) {
+            const double by_chance = chance_correlation * static_cast<double>(result.sources - 1) /
+                                     (row.profile.independent_samples + 1);
+            share = std::max(share, row.leaked_share - by_chance);
         }
         share = std::max<double>(share, row.least_share);
         share = share < most_share ? std::max(share, least_share) : most_share;

@@ -14,18 +14,19 @@ struct assessment {
     bool unresolved = false; ///< some are Gaussian, and nothing tells them apart
     bool mixed = false;      ///< some share a source that no antenna is left to cancel
     bool copied = false;     ///< some carry one signal at different delays
+    bool smeared = false;    ///< and that has left some mixed
     std::array<float, max_rows> snr_db{};
     std::array<float, max_inputs> skew{};
     solution::input_set skewed;
     solution::input_set dead;
     solution::input_set duplicated;
 
-    bool separated() const { return evident > 0 && !unresolved && !mixed && !copied; }
+    bool separated() const { return evident > 0 && !unresolved && !mixed && !smeared; }
 
     /// All that the problem is worded from, but the figures.
     auto verdict() const
     {
-        return std::tuple(evident, unresolved, mixed, copied, skewed, dead, duplicated);
+        return std::tuple(evident, unresolved, mixed, copied, smeared, skewed, dead, duplicated);
     }
 };
 
@@ -52,7 +53,7 @@ private:
         bool model_holds = true;
     };
 
-    void weigh_pairs(const row_set& rows, const solution& result, assessment& found);
+    void weigh_pairs(const row_set& rows, const aligner::finding& lags, const solution& result, assessment& found);
     void weigh_copies(const aligner::finding& lags, const solution& result, assessment& found);
     void weigh_gaussian_sources(const solution& result, assessment& found);
     double input_noise(const solution& result) const;

@@ -74,7 +74,40 @@ double correlation_length(const_planar row, index length, double energy)
                     1.0);
 }
 
+/// Noise scales a kurtosis by the square of the signal's share.
+float noise_share_at(float kurtosis_ratio)
+{
+    return 1 - std::sqrt(std::clamp(kurtosis_ratio, 0.0f, 1.0f));
+}
+
+/// The beat of two constant envelopes has a sharp edge too. The kurtosis gives it away.
+float least_noise_share(const row_profile& row, float edge_share)
+{
+    // No ring of pulses is this sharp, and several rings have a kurtosis within these.
+    constexpr float sharp = 0.02f;
+    constexpr float flattest_rings = -0.78f;
+    constexpr float least_flat_rings = -0.58f;
+    // The symbols of several rings are white. An oversampled signal passes between them.
+    constexpr float white = 0.7f;
+
+    if (row.noncircularity > 0.5f) {
+        return 0; // A real signal beats with nothing.
+    }
+    const float kurtosis = row.kurtosis + row.noncircularity;
+    const bool one_ring =
+        edge_share < sharp &&
+        (kurtosis < flattest_rings || row.independent_samples < white * row.active_samples);
+    const float flattest = kurtosis - 1 / std::sqrt(row.independent_samples + 1);
+    return one_ring ? row.constant_modulus_noise_share()
+                    : noise_share_at(flattest / least_flat_rings);
+}
+
 } // namespace
+
+float row_profile::constant_modulus_noise_share() const
+{
+    return noise_share_at(-kurtosis / (1 + noncircularity));
+}
 
 float row_profile::flatness(index dimensions) const
 {
@@ -241,7 +274,7 @@ row_shape row_profiler::shape(const row_set& rows, index i)
     // Strong noise thins the edge less than in proportion: noise alone must read 1.
     const float reading = 2 * sigma * sigma;
     const float share = reading * (1 + reading * (1 / noise_reading - 1) / noise_reading);
-    return { false, std::min(share, 1.0f) };
+    return { false, std::min(std::max(share, least_noise_share(whole, share)), 1.0f) };
 }
 
 void row_profiler::mark(const row_set& rows, activity wanted, float value, float* out) const
@@ -264,7 +297,7 @@ void row_profiler::mark_quiet(const row_set& rows, float value, float* out) cons
     mark(rows, activity::off, value, out);
 }
 
-void row_profiler::levelling_weights(const row_set& rows, index i, float* weight)
+bool row_profiler::inverse_levels(const row_set& rows, index i, float* weight)
 {
     // A steady row stays within these, and silence is raised by 30 dB at most.
     constexpr float lowest = 0.6f;
@@ -280,10 +313,16 @@ void row_profiler::levelling_weights(const row_set& rows, index i, float* weight
     for (index c = 0; c < cells; ++c) {
         const float ratio = d_levels[c] < 0 ? 1 : d_levels[c] / (mean + 1e-30f);
         level = level && ratio > lowest && ratio < highest;
-        std::fill_n(weight + c * cell, cell, 1 / std::sqrt(ratio + floor));
+        std::fill_n(weight + c * cell, cell, 1 / (ratio + floor));
     }
-    if (level) {
-        std::fill_n(weight, cells * cell, 1.0f);
+    return !level;
+}
+
+void row_profiler::levelling_weights(const row_set& rows, index i, float* weight)
+{
+    const bool uneven = inverse_levels(rows, i, weight);
+    for (index t = 0; t < rows.padded_length(); t += cell) {
+        std::fill_n(weight + t, cell, uneven ? std::sqrt(weight[t]) : 1);
     }
 }
 

@@ -24,6 +24,9 @@ struct row_profile {
 
     bool bursty() const { return quiet_samples > 0; }
 
+    /// The M2M4 estimate: the share of noise that would take a constant modulus to this kurtosis.
+    float constant_modulus_noise_share() const;
+
     /// At least 1 if the row is flatter than noise can be made to look in so many
     /// dimensions.
     float flatness(index dimensions) const;
@@ -50,6 +53,10 @@ public:
     /// for the others. Those at the edge of a burst are neither.
     void mark_active(const row_set& rows, float* out) const;
     void mark_quiet(const row_set& rows, float value, float* out) const;
+
+    /// For each sample, the row's mean power over its power there. False if that is always
+    /// near 1.
+    bool inverse_levels(const row_set& rows, index i, float* weight);
 
     /// Weights that give the row the same power throughout, or 1 if it has that already.
     /// A burst is peaky as a whole, but as flat as any source once levelled.

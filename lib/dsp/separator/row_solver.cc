@@ -29,6 +29,8 @@ constexpr float sparse_floor = 0.02f;
 /// A step below this, 60 dB under the row, changes nothing.
 constexpr double negligible_step = 1e-3;
 
+constexpr int closing_rounds = 3;
+
 /// A known source needs less proof that it is bounded than noise does.
 constexpr float least_flatness = 0.5f;
 /// A row with less noise than this has an edge, whatever its kurtosis.
@@ -66,6 +68,21 @@ void row_solver::flatten(row_set& rows, index first, index last)
             d_profiler.levelling_weights(rows, i, d_row_weight.data());
             settled &=
                 d_perimeter.step(rows, { i, last + 1, d_row_weight.data(), 0, 0 }, 1).settled;
+            rows.normalize(i);
+        }
+    }
+}
+
+/// The likelihood of Gaussian signals whose levels change, by reweighted least squares.
+void row_solver::part_in_time(row_set& rows)
+{
+    double longest = 1;
+    for (int sweep = 0; sweep < soft_sweeps && longest > negligible_step; ++sweep) {
+        longest = 0;
+        for (index i = 1; i < rows.rows(); ++i) {
+            d_profiler.inverse_levels(rows, i, d_row_weight.data());
+            longest = std::max(
+                longest, d_perimeter.least_squares(rows, i, rows.rows(), d_row_weight.data()));
             rows.normalize(i);
         }
     }
@@ -271,20 +288,20 @@ void row_solver::sharpen_correlated_sources(const row_set& inputs, solution& res
     result.state = stopped_state;
 }
 
-/// A row that the perimeter has not flattened is better off uncorrelated with the others.
+/// Only a solved row shows its kind for certain.
 void row_solver::settle_kinds(solution& result)
 {
     std::array<float, max_rows> order{};
     for (index i = 1; i <= result.sources; ++i) {
         row_state& row = result.state[i];
         row.profile = d_profiler.profile(result.rows, i);
-        if (row.kind == source_kind::bounded) {
-            const float flatness = row.profile.flatness(result.dimensions());
-            if (flatness < least_flatness &&
-                d_profiler.shape(result.rows, i).noise_share > sharp_noise_share) {
-                row.kind = source_kind::gaussian;
-            }
-            row.evident = row.evident || flatness > 1;
+        const float flatness = row.profile.flatness(result.dimensions());
+        row.evident = row.evident || flatness > 1;
+        if (row.kind != source_kind::bounded || flatness < least_flatness) {
+            const row_shape shape = d_profiler.shape(result.rows, i);
+            row.kind = shape.sparse || row.profile.bursty()  ? source_kind::sparse
+                       : shape.noise_share < sharp_noise_share ? source_kind::bounded
+                                                               : source_kind::gaussian;
         }
         order[i] = row.kind == source_kind::gaussian ? 1 : 0;
     }
@@ -296,10 +313,13 @@ void row_solver::solve(const row_set& inputs, solution& result)
     decorrelate(result);
     anneal(bounded_rows(result), true);
     sharpen_correlated_sources(inputs, result);
-    settle_kinds(result);
     // What is not bounded depends on the bounded rows, and they on it.
-    if (static_cast<index>(result.rows_of(source_kind::bounded).count()) < result.span - 1) {
-        follow(result);
+    for (int round = 0; round < closing_rounds; ++round) {
+        settle_kinds(result);
+        if (static_cast<index>(result.rows_of(source_kind::bounded).count()) ==
+            result.span - 1) {
+            break;
+        }
         follow(result);
     }
     decorrelate(result);

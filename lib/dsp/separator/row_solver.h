@@ -17,7 +17,11 @@ public:
     /// perimeter, which has the fewest false minima. They draw on the rows up to `last`.
     void flatten(row_set& rows, index first, index last);
 
-    /// Makes them as sparse as they can be.
+    /// Makes the level of each row as uneven in time as it can be, which parts the sources
+    /// that are not on together. Flatness cannot: any sum of two that take turns is flat.
+    void part_in_time(row_set& rows);
+
+    /// Makes the rows from `first` to `last` as sparse as they can be.
     void thin_out(row_set& rows, index first, index last);
 
     /// Takes the sources from those rough rows to their best.

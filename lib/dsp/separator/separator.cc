@@ -101,14 +101,17 @@ void separator::close_block()
 /// From the last solution. False if that no longer describes the input.
 bool separator::track()
 {
-    d_conditioner.admit(d_inputs, d_solution);
-    if (2 * d_solution.rows.count() < static_cast<float>(fewest_samples(d_antennas)) ||
-        !d_tracker.recognizes(d_solution) || !d_solver.follow(d_solution)) {
-        return false;
-    }
-    d_refiner.refine(d_solution);
-    if (!d_tracker.average(d_solution)) {
-        return false;
+    // The history takes only blocks whose impulses have been left out.
+    if (d_samples_to_skip <= 0 || !d_tracker.can_coast(d_inputs, d_solution)) {
+        d_conditioner.admit(d_inputs, d_solution);
+        if (2 * d_solution.rows.count() < static_cast<float>(fewest_samples(d_antennas)) ||
+            !d_tracker.recognizes(d_solution) || !d_solver.follow(d_solution)) {
+            return false;
+        }
+        d_refiner.refine(d_solution);
+        if (!d_tracker.average(d_solution)) {
+            return false;
+        }
     }
     if (d_wanted.needs_every_block() && !d_map.carries_wanted()) {
         if (const index row = d_wanted.find(d_solution, true); row > 0) {
@@ -156,11 +159,9 @@ void separator::restart()
 
 void separator::remember_block()
 {
-    if (d_tracker.take_snr_change(d_solution) && d_samples_to_skip > 0) {
-        d_samples_to_skip = 0;
-    }
+    const bool changed = d_tracker.take_snr_change(d_solution);
     if (d_samples_to_skip > 0) {
-        d_samples_to_skip -= d_inputs.length();
+        d_samples_to_skip = changed ? 0 : d_samples_to_skip - d_inputs.length();
         return;
     }
     d_past_inputs.append(d_inputs);
@@ -259,7 +260,7 @@ std::string separator::problem(const separator_status& status) const
     } else if (found.mixed) {
         add() << "the outputs are still mixtures: there are more sources than antennas, or "
                  "the channel is not flat and steady";
-    } else if (found.unresolved && !found.copied) {
+    } else if (found.unresolved && !found.smeared) {
         add() << "some outputs may be mixtures: Gaussian signals, such as OFDM, noise or "
                  "sums of many sources, cannot be told from each other";
     }

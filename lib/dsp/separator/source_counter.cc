@@ -18,6 +18,11 @@ constexpr double same_level = 2;
 /// A known noise power is good to this factor.
 constexpr double above_noise = 8;
 
+/// Covariances are compared over stretches of so many samples. A source that is off for a
+/// share s of the time changes them by s / (1 - s).
+constexpr index stretch = 256;
+constexpr double least_change = 0.1;
+
 /// A lone source that is less flat than this is not worth trying by its perimeter.
 constexpr float hardly_flat = 0.3f;
 /// Below this the quantiles of an edge are not to be trusted.
@@ -33,6 +38,15 @@ colour colour_of(const row_set& rows, index i)
         lags[lag - 1] = inner(rows.row(i), rows.row(i) + lag, rows.length() - lag);
     }
     return lags / real_inner(rows.row(i), rows.row(i), rows.length());
+}
+
+/// Filtered noise loses its correlation smoothly. A narrow signal over white noise loses the
+/// noise's share at the first lag, and little more at the second.
+bool has_white_floor(const colour& lags)
+{
+    constexpr double most_signal = 0.9;
+    constexpr double least_kept = 0.8;
+    return lags.norm() > coloured && std::abs(lags[0]) < most_signal && std::abs(lags[1]) > least_kept * std::abs(lags[0]);
 }
 
 } // namespace
@@ -86,11 +100,40 @@ bool source_counter::remove_images(solution& result)
     return found;
 }
 
+/// True if the covariance of white rows strays further than chance would take it.
+bool source_counter::changes_in_time(const row_set& rows)
+{
+    const index dimensions = rows.rows() - 1;
+    double spread = 0;
+    for (index i = 1; i <= dimensions; ++i) {
+        const row_profile profile = d_profiler.profile(rows, i);
+        spread += (profile.active_samples + 1) / (profile.independent_samples + 1);
+    }
+    double strayed = 0;
+    double by_chance = 0;
+    for (index start = 0; start + stretch <= rows.length(); start += stretch) {
+        const const_planar present = rows.row(0) + start;
+        const double count = real_inner(present, present, stretch);
+        for (index i = 1; count > 0 && i <= dimensions; ++i) {
+            for (index j = 1; j <= i; ++j) {
+                const std::complex<double> sum =
+                    inner(rows.row(i) + start, rows.row(j) + start, stretch);
+                strayed += i == j ? std::norm(sum - count) / count : 2 * std::norm(sum) / count;
+            }
+        }
+        by_chance += count > 0 ? spread * static_cast<double>(dimensions) : 0;
+    }
+    return strayed > 2 * by_chance + least_change * rows.count();
+}
+
 /// By distribution. A row could only have been flattened by chance within the dimensions
 /// that the flatter rows leave.
 void source_counter::take_flat_rows(solution& result)
 {
     const index dimensions = result.dimensions();
+    if (changes_in_time(result.rows)) {
+        d_solver.part_in_time(result.rows);
+    }
     d_solver.flatten(result.rows, 1, dimensions);
     std::array<float, max_rows> order{};
     for (index i = 1; i <= dimensions; ++i) {
@@ -125,7 +168,8 @@ void source_counter::take_distinct_rows(solution& result,
     colour noise_colour = colour::Zero();
     bool noise_is_uneven = false;
     if (first < last && result.noise_gain(last) < same_level * result.noise_gain(last - 1) &&
-        (colour_of(rows, last) - colour_of(rows, last - 1)).norm() < tolerance) {
+        (colour_of(rows, last) - colour_of(rows, last - 1)).norm() < tolerance &&
+        !has_white_floor(colour_of(rows, last))) {
         noise_colour = colour_of(rows, last);
         noise_is_uneven = is_uneven(last);
     }

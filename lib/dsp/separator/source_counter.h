@@ -26,6 +26,7 @@ public:
 
 private:
     bool remove_images(solution& result);
+    bool changes_in_time(const row_set& rows);
     void take_flat_rows(solution& result);
     void take_distinct_rows(solution& result, index by_level, std::optional<double> noise);
     void choose_kinds(solution& result, index first);

@@ -10,12 +10,13 @@ namespace {
 constexpr float smoothing = 0.25f;
 constexpr float longest_memory = 64; // blocks
 
-/// |mean move|^2 over the mean |move|^2 is 1 on a steady drift. On a still channel it is at
-/// most smoothing / (2 - smoothing) = 1 / 7 on average.
-constexpr double still_below = 0.2;
-constexpr double drifting_above = 0.4;
-/// A move of this many times the usual power is a step in the channel.
-constexpr double jump = 10;
+/// Each block, older moves fade by this.
+constexpr double fading = 0.875;
+/// The memory grows while a still channel explains the moves, halves once it hardly does,
+/// and is dropped at a step in the channel.
+constexpr double plausible = 0.1;
+constexpr double unlikely = 0.005;
+constexpr double implausible = 1e-4;
 
 /// A source has come or gone if its row's power is not within this of 1 block ago.
 constexpr float power_range = 4;
@@ -31,6 +32,11 @@ constexpr double chance_correlation = 12;
 
 constexpr float notable_snr_change_db = 4;
 
+/// One block in a row may go unsolved for so many in the memory, and this many at most.
+constexpr float memory_per_coast = 8;
+constexpr float longest_coast = 3;
+constexpr float usual_power_range = 1.25f;
+
 } // namespace
 
 tracker::tracker(index capacity) : d_profiler(capacity) {}
@@ -40,12 +46,35 @@ void tracker::start(const solution& fresh, float blocks)
     d_drift = 0;
     for (index i = 1; i <= fresh.dimensions(); ++i) {
         const float snr_db = fresh.state[i].profile.edge_snr_db;
-        d_memory[i] = { blocks, small_row::Zero(fresh.rows.rows()), 0, snr_db, snr_db };
+        d_memory[i] = { blocks, drift_test(fresh.rows.rows()), snr_db, snr_db };
     }
+}
+
+bool tracker::can_coast(const row_set& inputs, solution& current)
+{
+    ++d_coasted;
+    for (index i = 1; i <= current.dimensions(); ++i) {
+        // A constellation's phase is followed from block to block.
+        if (d_memory[i].blocks < d_coasted * memory_per_coast || current.state[i].alignment ||
+            d_coasted > longest_coast) {
+            return false;
+        }
+    }
+    current.rows.assign(inputs, small_matrix(current.basis()));
+    for (index i = 1; i <= current.dimensions(); ++i) {
+        const row_profile now = d_profiler.profile(current.rows, i);
+        const float change = now.power / current.state[i].profile.power;
+        if (now.bursty() || !(change < usual_power_range && change > 1 / usual_power_range) ||
+            (i <= current.sources && now.edge_snr_db < d_memory[i].snr_db - notable_snr_change_db)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool tracker::recognizes(solution& current)
 {
+    d_coasted = 0;
     d_last_basis = current.basis();
     const row_set& rows = current.rows;
     for (index i = 1; i <= current.dimensions(); ++i) {
@@ -76,25 +105,42 @@ bool tracker::recognizes(solution& current)
     return true;
 }
 
-bool tracker::row_memory::moves_steadily() const
+// Both chances are those of a complex Gaussian move in one direction. With more directions
+// they are lower, so the tests err towards a still channel.
+double tracker::drift_test::chance_of(const small_row& move) const
 {
-    return mean_move.squaredNorm() > drifting_above * move_power;
+    return d_energy > 0
+               ? std::pow(1 + move.squaredNorm() * d_weight / (d_energy * moves()), -moves())
+               : 1;
 }
 
-double tracker::row_memory::gain_for(const small_row& move)
+void tracker::drift_test::add(const small_row& move)
 {
-    const bool jumped = move_power > 0 && move.squaredNorm() > jump * move_power;
-    const bool first = move_power == 0;
-    mean_move += smoothing * (move - mean_move);
-    move_power += smoothing * (move.squaredNorm() - move_power);
-    if (jumped) {
+    d_sum = fading * d_sum + move;
+    d_energy = fading * d_energy + move.squaredNorm();
+    d_weight = fading * d_weight + 1;
+    d_square_weight = fading * fading * d_square_weight + 1;
+}
+
+double tracker::drift_test::chance_of_trend() const
+{
+    const double agreement = d_sum.squaredNorm() / (d_weight * d_energy + 1e-300);
+    return std::pow(std::max(1 - agreement, 1e-12), moves() - 1);
+}
+
+bool tracker::row_memory::learn(const small_row& move)
+{
+    const bool stepped = drift.chance_of(move) < implausible;
+    drift.add(move);
+    const double chance = drift.chance_of_trend();
+    if (stepped) {
         blocks = 1;
-    } else if (moves_steadily()) {
+    } else if (chance < unlikely) {
         blocks = std::max(blocks / 2, 1.0f);
-    } else if (!first && mean_move.squaredNorm() < still_below * move_power) {
+    } else if (chance > plausible && drift.has_history()) {
         blocks = std::min(blocks + 1, longest_memory);
     }
-    return 1 / blocks;
+    return chance < unlikely;
 }
 
 /// What the rest has had to cancel of a source is the change in that source's signature.
@@ -129,8 +175,8 @@ bool tracker::average(solution& current)
     small_matrix averaged = d_last_basis;
     float moving = 0;
     for (index i = 1; i <= current.dimensions(); ++i) {
-        averaged.row(i) += d_memory[i].gain_for(moves.row(i)) * change.row(i);
-        moving = d_memory[i].moves_steadily() ? 1 : moving;
+        moving = d_memory[i].learn(moves.row(i)) ? 1 : moving;
+        averaged.row(i) += change.row(i) / d_memory[i].blocks;
     }
     d_drift += smoothing * (moving - d_drift);
     current.rows.set_weights(averaged);

@@ -16,6 +16,10 @@ public:
     /// Starts from a fresh solution, which rests on so many blocks.
     void start(const solution& fresh, float blocks);
 
+    /// True if a block need not be solved: the rows have long stood still, so that it would
+    /// hardly move them, and they look in it as they usually do.
+    bool can_coast(const row_set& inputs, solution& current);
+
     /// Before a block is solved: profiles its rows. False if one is no longer the source,
     /// or the noise, that it was.
     bool recognizes(solution& current);
@@ -31,16 +35,37 @@ public:
     bool take_snr_change(const solution& current);
 
 private:
+    /// Tells a row's drift from the noise in its estimates, by its recent moves. Those are in
+    /// units of the other rows.
+    class drift_test
+    {
+    public:
+        explicit drift_test(index rows = 0) : d_sum(small_row::Zero(rows)) {}
+
+        /// The chance of so long a move on a still channel.
+        double chance_of(const small_row& move) const;
+        void add(const small_row& move);
+        /// The chance there that the moves so far agree as well as they do.
+        double chance_of_trend() const;
+        bool has_history() const { return d_weight > 1; }
+
+    private:
+        double moves() const { return d_weight * d_weight / d_square_weight; }
+
+        small_row d_sum;
+        double d_energy = 0;
+        double d_weight = 0;
+        double d_square_weight = 0;
+    };
+
     struct row_memory {
         float blocks = 1;
-        small_row mean_move; ///< in units of the other rows
-        double move_power = 0;
+        drift_test drift;
         float snr_db = 0;
         float announced_snr_db = 0;
 
-        /// Learns from a block's move, and returns the share of it to take.
-        double gain_for(const small_row& move);
-        bool moves_steadily() const;
+        /// Lengthens or shortens the memory. True if the row drifts.
+        bool learn(const small_row& move);
     };
 
     static bool has_turned(const solution& current, const small_matrix& moves);
@@ -49,6 +74,7 @@ private:
     small_matrix d_last_basis;
     std::array<row_memory, max_rows> d_memory;
     float d_drift = 0;
+    float d_coasted = 0; // blocks in a row
 };
 
 } // namespace gr::robust::dsp

@@ -117,6 +117,8 @@ try {
               dsp::detector({ 1, qpsk, { 0, 1, 2, 3 }, sequence }, {}), samples));
     check("separator with decisions",
           separates_without_allocating(samples, { { qpsk } }));
+    check("separator with a wanted band",
+          separates_without_allocating(samples, { {}, 0, 0.35, 2, { -0.1, 0.1 } }));
     check("separator with pulses", separates_without_allocating(samples, { {}, 2 }));
 
     dsp::stable_noise<dsp::complex> noise({ 1.5, 1, 0, 8 }, 1);

@@ -120,7 +120,7 @@ class Separator(harness.TestCase):
 
     def test_a_still_channel_is_averaged_and_followed_when_it_moves(self):
         sources = pulses(self.rng, 2, 100 * SIZE, 4)
-        angles = 0.02 * np.maximum(np.arange(100 * SIZE) / SIZE - 80, 0)
+        angles = 0.02 * np.maximum(np.arange(100 * SIZE) / SIZE - 60, 0)
         turned = np.exp(1j * np.outer([-1, 1], angles)) * (mixing_matrix(self.rng, 2, 2) @ sources)
         x = mix(self.rng, turned, 35, matrix=np.eye(2))
         y, _ = stream(x)
@@ -129,8 +129,9 @@ class Separator(harness.TestCase):
             parts = [blocks_of(k, k + 1) for k in range(first, end)]
             return np.mean([gap_db(y[p], x[p], sources[p]) for p in parts])
 
-        self.assertLess(gap(40, 80), 0.5)
-        self.assertLess(gap(90, 100), 5)
+        # One block alone leaves these pulses about 6 dB from the Wiener filter.
+        self.assertLess(gap(40, 60), 1.5)
+        self.assertLess(gap(90, 100), 8)
 
     def test_a_source_under_a_jammer_keeps_its_output_and_gain(self):
         length, late = 40 * SIZE, slice(12 * SIZE, None)

@@ -47,6 +47,7 @@ ARRAY = {
 }
 NOISE = {"alpha": 1.5, "scale": 1.0, "seed": 1}
 HINTS = {"constellations": [QAM], "sps": None, "rolloff": 0.35}
+HINTS |= {"num_sources": None, "wanted_band": None, "wanted_preamble": None}
 BURSTS = {"constellation": QAM, "sps": 4, "rolloff": 0.35}
 CONSTRUCTORS = {
     "mccc_equalizer": EQUALIZER | BLOCK | {"kernel_width": 0.0, "forgetting_factor": 0.0},
@@ -95,7 +96,7 @@ FUNCTIONS = {
         "taps": None,
     },
     "detect": RECEIVER | ARRAY | {"effort": 8, "soft_bits": True},
-    "separate": HINTS | {"x": MIXED, "num_sources": None},
+    "separate": HINTS | {"x": MIXED},
     "perimeter": {"y": MIXED[0]},
     "perimeter_contrast": {"y": MIXED},
     "alpha_stable": NOISE | {"size": 10, "beta": 0.0, "burst_length": 1, "dtype": np.complex64},

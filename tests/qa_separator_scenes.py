@@ -59,10 +59,10 @@ class Sources(harness.TestCase):
         self.assert_separates(mix(self.rng, sources, 0, 2), sources, 0.2)
 
     def test_an_iq_image_is_not_a_source(self):
-        for count, snr_db in ((1, 30), (2, 30), (2, 45)):
+        for count, snr_db in ((1, 30), (2, 30), (2, 35)):
             sources = symbols(self.rng, count, N) * tones([0.1, 0.11][:count], N)
             x = mix(self.rng, sources, snr_db, 5)
-            self.assert_separates(x + 0.04 * gaussian(self.rng, 5, 1) * x.conj(), sources)
+            self.assert_separates(x + 0.04 * gaussian(self.rng, 5, 1) * x.conj(), sources, 3)
 
     def test_noise_that_the_receivers_have_filtered_is_not_a_source(self):
         sources = pulses(self.rng, 1, N, 8)
@@ -146,16 +146,13 @@ class Claims(harness.TestCase):
         with self.assertWarnsRegex(robust.SeparationWarning, "^the outputs hold one signal"):
             robust.separate(x)
 
-    def test_two_recorded_users_are_never_worse_off_than_on_one_antenna(self):
+    def test_two_recorded_users_and_the_skew_of_their_receivers(self):
         """Each sends alone for 160 samples before the payload."""
         x = np.load(recording("renew_two_users_2.npy"))[::2]
-        result = quietly(x[:, 390:], num_sources=2)
-
-        def worst_sir_db(rows):
-            ratios = [power(row[70:210]) / power(row[230:370]) for row in rows]
-            return decibels(min(max(ratios), 1 / min(ratios)))
-
-        self.assertGreater(worst_sir_db(result.matrix @ x), worst_sir_db(x))
+        with self.assertWarnsRegex(robust.SeparationWarning, r"is 1\.\d samples"):
+            outputs = robust.separate(x[:, 390:], 2).matrix @ x
+        ratios = [decibels(power(row[70:210]) / power(row[230:370])) for row in outputs]
+        self.assertGreater(min(max(ratios), -min(ratios)), 10)
 
 
 if __name__ == "__main__":

@@ -123,8 +123,8 @@ aligner::examine(const row_set& inputs, const row_set& rows, const solution& res
                                                result.state[j].profile.independent_samples);
                 if (std::min(top.contrast, top.height * samples) > least_contrast &&
                     top.height > least_height + over_zero_lag * top.at_zero) {
-                    found.copied(i, j) = found.copied(j, i) =
-                        std::max(found.copied(i, j), top.height);
+                    pair_table& table = seen == view::samples ? found.copied : found.echoed;
+                    table(i, j) = table(j, i) = top.height;
                 }
                 if (seen == view::envelope) {
                     found.common_clock(i, j) = found.common_clock(j, i) = common_lines(i, j);
@@ -132,7 +132,7 @@ aligner::examine(const row_set& inputs, const row_set& rows, const solution& res
             }
         }
     }
-    if ((found.copied > 0).any()) {
+    if ((found.copied + found.echoed > 0).any()) {
         find_skew(inputs, rows.present(), found);
     }
     return found;

@@ -15,6 +15,8 @@ public:
     struct finding {
         /// For two rows, the share of each that is the other at some delay, if it shows.
         pair_table copied = pair_table::Zero();
+        /// The same for their envelopes.
+        pair_table echoed = pair_table::Zero();
         /// How far their envelopes can be correlated by a common symbol rate alone.
         pair_table common_clock = pair_table::Zero();
         /// Samples by which each input is late. All are 0 unless some rows are copies.

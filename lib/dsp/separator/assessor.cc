@@ -118,6 +118,14 @@ void assessor::weigh_copies(const aligner::finding& lags,
     row_mask clean;
     for (index i = 1; i <= result.sources; ++i) {
         evidence& row = d_rows[i];
+        for (index j = 1; j <= result.sources; ++j) {
+            // Only between two sums of the same sources do the samples' correlations cancel.
+            if (lags.echoed(i, j) > lags.copied(i, j) + accounted / 4) {
+                found.copied = found.smeared = true;
+                row.least_share = mixture_share;
+            }
+            found.repeats[i] = found.repeats[i] || (j < i && lags.copied(i, j) > accounted / 2);
+        }
         if (explained[i] == 0) {
             continue;
         }
@@ -238,7 +246,7 @@ assessment assessor::assess(const row_set& inputs, const row_set& rows, const so
                              noise * result.noise_gain(i) / (row.profile.power + 1e-30f) +
                                  row.leaked_share + misfit);
         }
-        if (getenv("DBG")) { fprintf(stderr, "  row %ld kind %d k %.2f n %.0f b%d edge %.1f floor %.1f leak %.1f least %.1f holds %d lvl %.1f\n", i, (int)result.state[i].kind, row.profile.kurtosis, row.profile.independent_samples, (int)row.profile.bursty(), -10*log10(row.edge_share), -10*log10(noise * result.noise_gain(i) / row.profile.power), -10*log10(row.leaked_share), -10*log10(row.least_share), (int)row.model_holds, 10*log10(result.signature(i).squaredNorm())); } // DBG
+        if (getenv("DBG")) { fprintf(stderr, "  row %ld kind %d k %.2f n %.0f b%d edge %.1f floor %.1f leak %.1f least %.1f holds %d lvl %.1f\n", i, (int)result.state[i].kind, row.profile.kurtosis, row.profile.independent_samples, (int)row.profile.bursty(), -10*log10(row.edge_share), -10*log10(noise * result.noise_gain(i) / row.profile.power), -10*log10(row.leaked_share), -10*log10(row.least_share), result.state[i].sharpness, 10*log10(result.signature(i).squaredNorm())); } // DBG
         if (share > sharp_share && (found.mixed || found.smeared)) {
             // A sum of two pulse trains has as good an edge as one of 16-QAM.
             share = std::max<double>(share, row.profile.constant_modulus_noise_share());

@@ -15,6 +15,7 @@ struct assessment {
     bool mixed = false;      ///< some share a source that no antenna is left to cancel
     bool copied = false;     ///< some carry one signal at different delays
     bool smeared = false;    ///< and that has left some mixed
+    row_mask repeats;        ///< the rows that are late copies of earlier ones
     std::array<float, max_rows> snr_db{};
     std::array<float, max_inputs> skew{};
     solution::input_set skewed;

@@ -169,11 +169,12 @@ float fence::apply(
                                : 2 / static_cast<float>((1 << sharpness) + 2);
     float slack = 2.25f * spread + width * softness;
     // Many samples outside are no impulses, but the corners of a dense constellation.
+    constexpr float widening = 1.5f;
     const auto most =
         static_cast<index>((0.01f + 3 * impulse_share) * static_cast<float>(count));
     while (slack < width && HWY_DYNAMIC_DISPATCH(mark_below)(
                                 excess, count, slack, d_inside.data()) > most) {
-        slack *= 1.5f;
+        slack *= widening;
     }
     HWY_DYNAMIC_DISPATCH(zero_above)(excess, count, slack, weight);
     return blur / (width + 1e-30f);

@@ -89,12 +89,15 @@ output_map::score_table output_map::likeness(const solution& result) const
     return table;
 }
 
-void output_map::match(solution& result)
+void output_map::match(solution& result, row_mask repeats)
 {
     for (index row = 1; row <= result.sources; ++row) {
         result.scale(row, wanted_gain(result.state[row]));
     }
     score_table table = likeness(result);
+    for (index s = 0; result.sources > d_most_sources && s < result.sources; ++s) {
+        table.row(s) *= repeats[s + 1] ? tie_break : 1;
+    }
     for (output_state& output : d_outputs) {
         output.row = 0;
     }

@@ -20,7 +20,8 @@ public:
     void forget();
 
     /// After a fresh start: gives each source an output, and its old phase and level.
-    void match(solution& result);
+    /// If outputs are short, those that are `repeats` of others go without.
+    void match(solution& result, row_mask repeats);
 
     /// Moves a source to output 0.
     void pin(index row, solution& result);

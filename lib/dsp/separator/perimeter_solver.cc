@@ -10,6 +10,7 @@ namespace {
 
 /// A step that promises less than this share of the perimeter is lost in rounding.
 constexpr double least_gain = 3e-7;
+constexpr int last_blunt_stage = 6;
 
 /// A boundary that rests on fewer samples than this follows the noise.
 double fewest_on_boundary(const perimeter_solver::problem& task, int sharpness)
@@ -17,7 +18,9 @@ double fewest_on_boundary(const perimeter_solver::problem& task, int sharpness)
     if (task.blur * static_cast<float>(1 << sharpness) > 2) {
         return HUGE_VAL;
     }
-    return std::max((sharpness <= 6 ? 2.5 : 1.5) * static_cast<double>(task.span - 1),
+    // Overfitting costs more on a soft boundary. A clean edge keeps about n / sqrt(p).
+    const double per_coefficient = sharpness <= last_blunt_stage ? 2.5 : 1.5;
+    return std::max(per_coefficient * static_cast<double>(task.span - 1),
                     task.active_samples / (3 * std::sqrt(1 << sharpness)));
 }
 

@@ -274,7 +274,7 @@ row_shape row_profiler::shape(const row_set& rows, index i)
     // Strong noise thins the edge less than in proportion: noise alone must read 1.
     const float reading = 2 * sigma * sigma;
     const float share = reading * (1 + reading * (1 / noise_reading - 1) / noise_reading);
-    return { false, std::min(std::max(share, least_noise_share(whole, share)), 1.0f) };
+    return { false, std::min(std::max(share, least_noise_share(whole, share)), 1.0f), share };
 }
 
 void row_profiler::mark(const row_set& rows, activity wanted, float value, float* out) const

@@ -39,6 +39,8 @@ struct row_shape {
     /// The share of its power that is noise or interference, if it is a signal with a sharp
     /// edge, or a sparse one. For any other signal this is too high.
     float noise_share = 1;
+    /// The same by the edge alone, which the beat of two signals can fool.
+    float edge_noise_share = 1;
 };
 
 class row_profiler

@@ -23,6 +23,8 @@ constexpr double contrast_gain_per_source = 0.015;
 constexpr float mean_gain_db = 4;
 /// One row can also have stopped too soon by chance.
 constexpr float lone_gain_db = 15;
+/// Its quantiles show that more surely than its peaks, which overfitting sharpens too.
+constexpr float lone_noise_ratio = 5;
 
 /// A sparse row minimises the sum of log(|y|^2 + this share of its power).
 constexpr float sparse_floor = 0.02f;
@@ -189,12 +191,16 @@ void row_solver::anneal(const batch& job, bool stop_rule)
     const int top = stop_rule ? perimeter_solver::max_sharpness : last_forced_stage;
     for (int stage = stop_rule ? 2 : first_forced_stage; stage <= top && going.any();
          ++stage) {
+        row_mask due;
         for (index i = 1; i < job.span; ++i) {
-            job.state[i].sharpness = going[i] ? stage : job.state[i].sharpness;
+            due[i] = going[i] && (!stop_rule || job.state[i].sharpness < stage);
+            job.state[i].sharpness = due[i] ? stage : job.state[i].sharpness;
         }
-        // At a biased solution the fence would hide the very samples that can correct it.
-        set_weights(job, stop_rule);
-        going &= ~solve_stage(job, going, stage, stop_rule);
+        if (due.any()) {
+            // At a biased solution the fence would hide the very samples that can correct it.
+            set_weights(job, stop_rule);
+            going &= ~solve_stage(job, due, stage, stop_rule);
+        }
     }
 }
 
@@ -260,27 +266,33 @@ void row_solver::sharpen_correlated_sources(const row_set& inputs, solution& res
     if (count < 2 || !stopped_early) {
         return;
     }
+    std::array<float, max_rows> stopped_noise{};
+    for (index i = 1; i <= result.sources; ++i) {
+        stopped_noise[i] = d_profiler.shape(result.rows, i).edge_noise_share;
+    }
     const small_matrix stopped = result.basis();
     const auto stopped_state = result.state;
     anneal(job, false);
     float total_db = 0;
-    float most_db = 0;
+    bool one_is_cleaner = false;
     for (index i = 1; i <= result.sources; ++i) {
         const float gain_db = d_profiler.profile(result.rows, i).edge_snr_db - stopped_db[i];
         total_db += gain_db;
-        most_db = std::max(most_db, gain_db);
+        one_is_cleaner |= gain_db > lone_gain_db ||
+                          d_profiler.shape(result.rows, i).edge_noise_share * lone_noise_ratio < stopped_noise[i];
     }
     const bool cleaner = total_db > mean_gain_db * static_cast<float>(count);
     const small_matrix sharpened = result.basis();
-    if (cleaner || most_db > lone_gain_db) {
+    if (cleaner || one_is_cleaner) {
         set_weights(job, true);
         const double after = log_contrast(result);
         result.rows.reassign(inputs, stopped);
         const double gain = log_contrast(result) - after;
         result.correlated =
             cleaner && gain > contrast_gain_per_source * static_cast<double>(count);
-        if (result.correlated || (gain > 0 && most_db > lone_gain_db)) {
+        if (result.correlated || (gain > 0 && one_is_cleaner)) {
             result.rows.reassign(inputs, sharpened);
+            anneal(job, true);
             return;
         }
     }

@@ -133,7 +133,7 @@ void separator::acquire(const row_set& inputs)
     }
     d_solution.invert();
     d_assessment = d_assessor.assess(inputs, d_solution.rows, d_solution);
-    d_map.match(d_solution);
+    d_map.match(d_solution, d_assessment.repeats);
     if (const index row = d_wanted.find(d_solution, false); row > 0) {
         d_map.pin(row, d_solution);
     }

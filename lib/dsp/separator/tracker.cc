@@ -12,11 +12,17 @@ constexpr float longest_memory = 64; // blocks
 
 /// Each block, older moves fade by this.
 constexpr double fading = 0.875;
-/// The memory grows while a still channel explains the moves, halves once it hardly does,
+/// The memory grows while a still channel explains the moves, shrinks once it hardly does,
 /// and is dropped at a step in the channel.
 constexpr double plausible = 0.1;
 constexpr double unlikely = 0.005;
 constexpr double implausible = 1e-4;
+constexpr float shrinkage = 3;
+/// A drift that has shown again and again is likely to go on, so the memory then grows
+/// slowly for a while.
+constexpr float slowest_growth = 0.03f;
+constexpr float recovery = 1.05f;
+constexpr double tiny = 1e-20;
 
 /// A source has come or gone if its row's power is not within this of 1 block ago.
 constexpr float power_range = 4;
@@ -35,6 +41,8 @@ constexpr float notable_snr_change_db = 4;
 /// One block in a row may go unsolved for so many in the memory, and this many at most.
 constexpr float memory_per_coast = 8;
 constexpr float longest_coast = 3;
+/// None may after a move with less than this chance on a still channel.
+constexpr double suspicious = 0.03;
 constexpr float usual_power_range = 1.25f;
 
 } // namespace
@@ -46,7 +54,7 @@ void tracker::start(const solution& fresh, float blocks)
     d_drift = 0;
     for (index i = 1; i <= fresh.dimensions(); ++i) {
         const float snr_db = fresh.state[i].profile.edge_snr_db;
-        d_memory[i] = { blocks, drift_test(fresh.rows.rows()), snr_db, snr_db };
+        d_memory[i] = { blocks, drift_test(fresh.rows.rows()), 1, false, snr_db, snr_db };
     }
 }
 
@@ -55,7 +63,7 @@ bool tracker::can_coast(const row_set& inputs, solution& current)
     ++d_coasted;
     for (index i = 1; i <= current.dimensions(); ++i) {
         // A constellation's phase is followed from block to block.
-        if (d_memory[i].blocks < d_coasted * memory_per_coast || current.state[i].alignment ||
+        if (!d_memory[i].calm || d_memory[i].blocks < d_coasted * memory_per_coast || current.state[i].alignment ||
             d_coasted > longest_coast) {
             return false;
         }
@@ -105,42 +113,52 @@ bool tracker::recognizes(solution& current)
     return true;
 }
 
-// Both chances are those of a complex Gaussian move in one direction. With more directions
-// they are lower, so the tests err towards a still channel.
+/// From the chance of the most telling direction (Bonferroni).
+double tracker::drift_test::for_any_direction(double chance) const
+{
+    return chance * std::max<double>(static_cast<double>((d_energy > 0).count()), 1);
+}
+
+// Both chances are those of complex Gaussian moves of unknown power: an F and a beta law.
 double tracker::drift_test::chance_of(const small_row& move) const
 {
-    return d_energy > 0
-               ? std::pow(1 + move.squaredNorm() * d_weight / (d_energy * moves()), -moves())
-               : 1;
+    if (d_weight == 0) {
+        return 1;
+    }
+    const double excess = (move.array().abs2() / (d_energy + tiny)).maxCoeff() * d_weight;
+    return for_any_direction(std::pow(1 + excess / moves(), -moves()));
 }
 
 void tracker::drift_test::add(const small_row& move)
 {
     d_sum = fading * d_sum + move;
-    d_energy = fading * d_energy + move.squaredNorm();
+    d_energy = fading * d_energy + move.array().abs2();
     d_weight = fading * d_weight + 1;
     d_square_weight = fading * fading * d_square_weight + 1;
 }
 
 double tracker::drift_test::chance_of_trend() const
 {
-    const double agreement = d_sum.squaredNorm() / (d_weight * d_energy + 1e-300);
-    return std::pow(std::max(1 - agreement, 1e-12), moves() - 1);
+    const double agreement = (d_sum.array().abs2() / (d_energy + tiny)).maxCoeff() / d_weight;
+    return for_any_direction(std::pow(std::max(1 - agreement, tiny), moves() - 1));
 }
 
 bool tracker::row_memory::learn(const small_row& move)
 {
-    const bool stepped = drift.chance_of(move) < implausible;
+    const double surprise = drift.chance_of(move);
     drift.add(move);
-    const double chance = drift.chance_of_trend();
-    if (stepped) {
+    const double trend = drift.chance_of_trend();
+    calm = std::min(surprise, trend) > suspicious;
+    growth = std::min(growth * recovery, 1.0f);
+    if (surprise < implausible) {
         blocks = 1;
-    } else if (chance < unlikely) {
-        blocks = std::max(blocks / 2, 1.0f);
-    } else if (chance > plausible && drift.has_history()) {
-        blocks = std::min(blocks + 1, longest_memory);
+    } else if (trend < unlikely) {
+        blocks = std::max(blocks / shrinkage, 1.0f);
+        growth = std::max(growth / 2, slowest_growth);
+    } else if (trend > plausible && drift.has_history()) {
+        blocks = std::min(blocks + growth, longest_memory);
     }
-    return chance < unlikely;
+    return trend < unlikely;
 }
 
 /// What the rest has had to cancel of a source is the change in that source's signature.

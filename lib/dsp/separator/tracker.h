@@ -40,7 +40,11 @@ private:
     class drift_test
     {
     public:
-        explicit drift_test(index rows = 0) : d_sum(small_row::Zero(rows)) {}
+        explicit drift_test(index rows = 0)
+            : d_sum(small_row::Zero(rows)),
+              d_energy(real_row::Zero(rows))
+        {
+        }
 
         /// The chance of so long a move on a still channel.
         double chance_of(const small_row& move) const;
@@ -50,10 +54,13 @@ private:
         bool has_history() const { return d_weight > 1; }
 
     private:
+        using real_row = Eigen::Array<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, max_rows>;
+
+        double for_any_direction(double chance) const;
         double moves() const { return d_weight * d_weight / d_square_weight; }
 
         small_row d_sum;
-        double d_energy = 0;
+        real_row d_energy;
         double d_weight = 0;
         double d_square_weight = 0;
     };
@@ -61,6 +68,8 @@ private:
     struct row_memory {
         float blocks = 1;
         drift_test drift;
+        float growth = 1; ///< of the memory, each block
+        bool calm = false; ///< the last move gave no hint of a drift
         float snr_db = 0;
         float announced_snr_db = 0;
 

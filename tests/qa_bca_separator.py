@@ -5,7 +5,18 @@ import harness
 import numpy as np
 from gnuradio import blocks, gr, gr_unittest, robust
 from harness import data_of, source_of, tag_offsets, wait_until
-from mixtures import band_noise, fm, gap_db, keyed, match, mix, mixing_matrix, pulses, symbols, tones
+from mixtures import (
+    band_noise,
+    fm,
+    gap_db,
+    keyed,
+    match,
+    mix,
+    mixing_matrix,
+    pulses,
+    symbols,
+    tones,
+)
 from signals import QAM16, as_constellation, decibels, gaussian, nearest, power
 
 SIZE = 1024

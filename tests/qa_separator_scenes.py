@@ -54,15 +54,22 @@ class Sources(harness.TestCase):
         ):
             self.assert_separates(mix(self.rng, sources, 25), sources)
 
+    def test_two_equally_strong_sources_in_noise(self):
+        """Their principal axes are their sum and their difference."""
+        for _ in range(3):
+            sources = symbols(self.rng, 2, 4 * N, [QPSK]) * tones([0.01, -0.01], 4 * N)
+            matrix = np.exp(2j * np.pi * self.rng.random((5, 2)))
+            self.assert_separates(mix(self.rng, sources, 2, matrix=matrix), sources, 0.3)
+
     def test_a_narrow_source_below_the_noise(self):
         sources = pulses(self.rng, 1, N, 40)
         self.assert_separates(mix(self.rng, sources, 0, 2), sources, 0.2)
 
     def test_an_iq_image_is_not_a_source(self):
-        for count, snr_db in ((1, 30), (2, 30), (2, 35)):
+        for count, snr_db in ((1, 30), (2, 30), (2, 45)):
             sources = symbols(self.rng, count, N) * tones([0.1, 0.11][:count], N)
             x = mix(self.rng, sources, snr_db, 5)
-            self.assert_separates(x + 0.04 * gaussian(self.rng, 5, 1) * x.conj(), sources, 3)
+            self.assert_separates(x + 0.04 * gaussian(self.rng, 5, 1) * x.conj(), sources, 2)
 
     def test_noise_that_the_receivers_have_filtered_is_not_a_source(self):
         sources = pulses(self.rng, 1, N, 8)
@@ -139,6 +146,11 @@ class Claims(harness.TestCase):
                 result = robust.separate(x)
             self.assertLess(abs(result.skew - skew * np.eye(antennas)[late]).max(), 0.1)
             self.assertFalse(result.separated or result.snr_db.max() > 9)
+
+    def test_a_skew_out_of_range_is_given_no_size(self):
+        x = mix(self.rng, symbols(self.rng, 1, N), 30, 2)
+        result = quietly(np.array([x[0], np.roll(x[1], 3000)]))
+        self.assertFalse(result.skew.any())
 
     def test_echoes_are_named(self):
         sources = symbols(self.rng, 2, N, [QPSK])

@@ -143,7 +143,8 @@ private:
     {
         const std::lock_guard lock(d_mutex);
         d_ending = false;
-        // After a stop in the final flush, what is still inside belongs to the old stream.
+        // After a stop in the final flush, what is still inside belongs to the old
+        // stream.
         d_separator.discard();
         d_tags.clear();
         d_emitted = d_ready;
@@ -178,7 +179,9 @@ bca_separator::make(int num_inputs,
                     const std::vector<double>& wanted_band,
                     const std::vector<gr_complex>& wanted_preamble)
 {
-    dsp::source_hints hints{ {}, sps, rolloff, num_sources, wanted_band, wanted_preamble };
+    dsp::source_hints hints{
+        {}, sps, rolloff, num_sources, wanted_band, wanted_preamble
+    };
     for (const auto& constellation : constellations) {
         hints.constellations.push_back(points_of(constellation));
     }

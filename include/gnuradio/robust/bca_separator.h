@@ -13,9 +13,9 @@ namespace gr::robust {
  * analysis.
  *
  * The inputs are antennas with a common clock. Each source gets an output, at unit power,
- * and the spare outputs carry what remains. Output sample i belongs to input sample i, and waits for the end of its block.
- * The message port "status" sends a dictionary of separator_status. Every method is safe
- * while the flowgraph runs.
+ * and the spare outputs carry what remains. Output sample i belongs to input sample i,
+ * and waits for the end of its block. The message port "status" sends a dictionary of
+ * separator_status. Every method is safe while the flowgraph runs.
  */
 class ROBUST_API bca_separator : virtual public gr::block
 {

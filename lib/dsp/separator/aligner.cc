@@ -26,14 +26,14 @@ constexpr index rest_rows_examined = 2;
 } // namespace
 
 aligner::aligner(index inputs, index capacity)
-    : d_spectra((inputs + 1) * fourier::size_for(capacity)),
-      d_lags(fourier::size_for(capacity))
+    : d_spectra(capacity < fewest_samples ? 0 : (inputs + 1) * fourier::long_size),
+      d_lags(capacity < fewest_samples ? 0 : fourier::long_size)
 {
 }
 
 void aligner::load_spectrum(const row_set& rows, index i, const float* present, view seen)
 {
-    const index count = std::min(d_size, rows.length());
+    const index count = std::min(d_count, rows.length() - d_start);
     complex* values = d_spectra.data() + i * d_size;
     Eigen::Map<Eigen::ArrayXcf> signal(values, count);
     const Eigen::Map<const Eigen::ArrayXf> kept(present + d_start, count);
@@ -69,7 +69,8 @@ float aligner::common_lines(index i, index j) const
            static_cast<float>(d_size);
 }
 
-/// An echo leaves a correlation at no lag. A skew leaves only what the signal's own width does.
+/// An echo leaves a correlation at no lag. A skew leaves only what the signal's own width
+/// does.
 bool aligner::is_pure_delay(index i, const peak& top)
 {
     correlate(i, i);
@@ -106,28 +107,31 @@ aligner::examine(const row_set& inputs, const row_set& rows, const solution& res
     if (rows.length() < fewest_samples || last < 2) {
         return found;
     }
-    d_size = fourier::size_for(rows.length());
+    d_count = d_size = fourier::size_for(rows.length());
     d_start = rows.strongest_part(1, d_size, d_size / 2);
     for (const view seen : { view::samples, view::envelope }) {
         for (index i = 1; i <= last; ++i) {
             load_spectrum(rows, i, rows.present(), seen);
             for (index j = 1; j < i; ++j) {
                 // Any two bursts have like envelopes.
-                if (seen == view::envelope &&
-                    (result.state[i].profile.bursty() || result.state[j].profile.bursty())) {
+                if (seen == view::envelope && (result.state[i].profile.bursty() ||
+                                               result.state[j].profile.bursty())) {
                     continue;
                 }
                 const peak top = correlate(j, i);
                 // Short bursts fill few lags, so the mean of all understates chance.
-                const float samples = std::max(result.state[i].profile.independent_samples,
-                                               result.state[j].profile.independent_samples);
+                const float samples =
+                    std::max(result.state[i].profile.independent_samples,
+                             result.state[j].profile.independent_samples);
                 if (std::min(top.contrast, top.height * samples) > least_contrast &&
                     top.height > least_height + over_zero_lag * top.at_zero) {
-                    pair_table& table = seen == view::samples ? found.copied : found.echoed;
+                    pair_table& table =
+                        seen == view::samples ? found.copied : found.echoed;
                     table(i, j) = table(j, i) = top.height;
                 }
                 if (seen == view::envelope) {
-                    found.common_clock(i, j) = found.common_clock(j, i) = common_lines(i, j);
+                    found.common_clock(i, j) = found.common_clock(j, i) =
+                        common_lines(i, j);
                 }
             }
         }
@@ -140,6 +144,10 @@ aligner::examine(const row_set& inputs, const row_set& rows, const solution& res
 
 void aligner::find_skew(const row_set& inputs, const float* present, finding& found)
 {
+    // Without zeros after the samples, a large delay would wrap around and read as a
+    // lead.
+    d_size = fourier::long_size;
+    d_count = d_size / 2;
     const index count = inputs.rows() - 1;
     pair_table lag = pair_table::Zero();
     pair_table contrast = lag;

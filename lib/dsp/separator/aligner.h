@@ -49,7 +49,8 @@ private:
 
     fourier d_fourier;
     index d_start = 0;
-    index d_size = 0;
+    index d_count = 0;              // samples
+    index d_size = 0;               // of their transform
     std::vector<complex> d_spectra; // at unit energy
     std::vector<complex> d_lags;
 };

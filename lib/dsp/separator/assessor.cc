@@ -47,8 +47,12 @@ assessor::assessor(index inputs, index capacity)
 }
 
 /// With as many rows as sources, one leaks into another by the first-order cumulants, and
-/// that explains the envelopes' cumulant. A further bounded source makes it more negative.
-void assessor::weigh_pairs(const row_set& rows, const aligner::finding& lags, const solution& result, assessment& found)
+/// that explains the envelopes' cumulant. A further bounded source makes it more
+/// negative.
+void assessor::weigh_pairs(const row_set& rows,
+                           const aligner::finding& lags,
+                           const solution& result,
+                           assessment& found)
 {
     float total_sigmas = 0;
     float total_shared = 0;
@@ -83,9 +87,9 @@ void assessor::weigh_pairs(const row_set& rows, const aligner::finding& lags, co
                 std::sqrt(envelope_variance(x.profile) * envelope_variance(y.profile));
             const float shared = -common.envelope - common.forward / kx -
                                  common.backward / ky - lags.common_clock(i, j) * spread;
-            const float sigmas =
-                shared / spread *
-                std::sqrt(std::max(x.profile.independent_samples, y.profile.independent_samples));
+            const float sigmas = shared / spread *
+                                 std::sqrt(std::max(x.profile.independent_samples,
+                                                    y.profile.independent_samples));
             if (result.correlated || lags.copied(i, j) > 0) {
                 continue;
             }
@@ -104,8 +108,8 @@ void assessor::weigh_pairs(const row_set& rows, const aligner::finding& lags, co
                                   total_shared > least_shared);
 }
 
-/// With antennas to spare, a late copy gets a row of its own, and the sources stay clean. The
-/// other rows then account for all of that row.
+/// With antennas to spare, a late copy gets a row of its own, and the sources stay clean.
+/// The other rows then account for all of that row.
 void assessor::weigh_copies(const aligner::finding& lags,
                             const solution& result,
                             assessment& found)
@@ -119,12 +123,14 @@ void assessor::weigh_copies(const aligner::finding& lags,
     for (index i = 1; i <= result.sources; ++i) {
         evidence& row = d_rows[i];
         for (index j = 1; j <= result.sources; ++j) {
-            // Only between two sums of the same sources do the samples' correlations cancel.
+            // Only between two sums of the same sources do the samples' correlations
+            // cancel.
             if (lags.echoed(i, j) > lags.copied(i, j) + accounted / 4) {
                 found.copied = found.smeared = true;
                 row.least_share = mixture_share;
             }
-            found.repeats[i] = found.repeats[i] || (j < i && lags.copied(i, j) > accounted / 2);
+            found.repeats[i] =
+                found.repeats[i] || (j < i && lags.copied(i, j) > accounted / 2);
         }
         if (explained[i] == 0) {
             continue;
@@ -132,7 +138,8 @@ void assessor::weigh_copies(const aligner::finding& lags,
         found.copied = true;
         row.model_holds = false;
         for (index j = 1; j <= result.sources && row.edge_share > sharp_share; ++j) {
-            if (lags.copied(i, j) > 0 && std::max(explained[i], explained[j]) < accounted) {
+            if (lags.copied(i, j) > 0 &&
+                std::max(explained[i], explained[j]) < accounted) {
                 row.least_share = std::max(row.least_share, std::sqrt(lags.copied(i, j)));
             }
         }
@@ -151,8 +158,8 @@ void assessor::weigh_copies(const aligner::finding& lags,
         }
         // A faint copy is mostly noise.
         const float signal = std::min(1 - d_rows[i].edge_share, 1.0f);
-        found.smeared = found.smeared ||
-                        (explained[i] > 0 && !clean[i] && !(by_clean_rows > accounted * signal));
+        found.smeared = found.smeared || (explained[i] > 0 && !clean[i] &&
+                                          !(by_clean_rows > accounted * signal));
     }
 }
 
@@ -164,7 +171,8 @@ void assessor::weigh_gaussian_sources(const solution& result, assessment& found)
         gaussian[i] = result.state[i].kind == source_kind::gaussian &&
                       result.state[i].evident && !d_rows[i].profile.bursty();
     }
-    // One white signal over one direction of noise is just what two such signals look like.
+    // One white signal over one direction of noise is just what two such signals look
+    // like.
     const row_profile& first = d_rows[1].profile;
     const bool unproven = result.dimensions() <= 2 && gaussian[1] &&
                           first.independent_samples > white * first.active_samples;
@@ -188,7 +196,8 @@ double assessor::input_noise(const solution& result) const
     double least = HUGE_VAL;
     for (index i = 1; i <= result.sources; ++i) {
         const evidence& row = d_rows[i];
-        least = std::min(least, row.edge_share * row.profile.power / result.noise_gain(i));
+        least =
+            std::min(least, row.edge_share * row.profile.power / result.noise_gain(i));
     }
     return least;
 }
@@ -196,8 +205,9 @@ double assessor::input_noise(const solution& result) const
 /// An antenna is dead if it is constant, or hears its own noise and none of the sources.
 solution::input_set assessor::dead_inputs(const solution& result, float samples)
 {
-    const double by_chance = std::min(
-        chance_correlation * static_cast<double>(result.sources) / samples, most_heard_when_dead);
+    const double by_chance =
+        std::min(chance_correlation * static_cast<double>(result.sources) / samples,
+                 most_heard_when_dead);
     solution::input_set dead;
     for (index input = 0; input < result.inputs(); ++input) {
         const auto heard = result.mixing().row(input + 1).tail(result.dimensions());
@@ -208,7 +218,8 @@ solution::input_set assessor::dead_inputs(const solution& result, float samples)
     return dead;
 }
 
-assessment assessor::assess(const row_set& inputs, const row_set& rows, const solution& result)
+assessment
+assessor::assess(const row_set& inputs, const row_set& rows, const solution& result)
 {
     assessment found;
     for (index i = 1; i <= result.sources; ++i) {
@@ -233,26 +244,27 @@ assessment assessor::assess(const row_set& inputs, const row_set& rows, const so
     for (index i = 1; i <= result.sources; ++i) {
         const evidence& row = d_rows[i];
         double share = row.edge_share;
-        // With no direction to spare, another row's edge does not vouch for a bounded row:
-        // a further source may lie in this one alone.
+        // With no direction to spare, another row's edge does not vouch for a bounded
+        // row: a further source may lie in this one alone.
         const bool bounded = result.state[i].kind == source_kind::bounded;
         const bool vouched = !bounded || result.sources < result.dimensions();
         if (share > sharp_share && vouched && row.model_holds && !found.mixed &&
             !found.smeared) {
             // Decorrelating leaves an error of 1 / n for each other source.
-            const double misfit = bounded ? 0 :
-                static_cast<double>(result.sources - 1) / (row.profile.independent_samples + 1);
+            const double misfit = bounded ? 0
+                                          : static_cast<double>(result.sources - 1) /
+                                                (row.profile.independent_samples + 1);
             share = std::min(share,
                              noise * result.noise_gain(i) / (row.profile.power + 1e-30f) +
                                  row.leaked_share + misfit);
         }
-        if (getenv("DBG")) { fprintf(stderr, "  row %ld kind %d k %.2f n %.0f b%d edge %.1f floor %.1f leak %.1f least %.1f holds %d lvl %.1f\n", i, (int)result.state[i].kind, row.profile.kurtosis, row.profile.independent_samples, (int)row.profile.bursty(), -10*log10(row.edge_share), -10*log10(noise * result.noise_gain(i) / row.profile.power), -10*log10(row.leaked_share), -10*log10(row.least_share), result.state[i].sharpness, 10*log10(result.signature(i).squaredNorm())); } // DBG
         if (share > sharp_share && (found.mixed || found.smeared)) {
             // A sum of two pulse trains has as good an edge as one of 16-QAM.
             share = std::max<double>(share, row.profile.constant_modulus_noise_share());
         }
         if (share > sharp_share && !result.correlated) {
-            const double by_chance = chance_correlation * static_cast<double>(result.sources - 1) /
+            const double by_chance = chance_correlation *
+                                     static_cast<double>(result.sources - 1) /
                                      (row.profile.independent_samples + 1);
             share = std::max(share, row.leaked_share - by_chance);
         }

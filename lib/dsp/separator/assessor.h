@@ -27,15 +27,17 @@ struct assessment {
     /// All that the problem is worded from, but the figures.
     auto verdict() const
     {
-        return std::tuple(evident, unresolved, mixed, copied, smeared, skewed, dead, duplicated);
+        return std::tuple(
+            evident, unresolved, mixed, copied, smeared, skewed, dead, duplicated);
     }
 };
 
 /// The last stage: estimates each source's SINR, and says what is wrong.
 ///
-/// A row's own edge measures noise and interference alike, but reads low for a signal that
-/// has no sharp edge. Where no test finds a fault in the model, the noise at the antennas and
-/// the leakage between the rows give a second estimate, and the better of the two holds.
+/// A row's own edge measures noise and interference alike, but reads low for a signal
+/// that has no sharp edge. Where no test finds a fault in the model, the noise at the
+/// antennas and the leakage between the rows give a second estimate, and the better of
+/// the two holds.
 class assessor
 {
 public:
@@ -50,12 +52,16 @@ private:
         row_profile profile;
         float edge_share = 1;
         float leaked_share = 0;
-        float least_share = 0;  ///< that a fault proves to be interference
+        float least_share = 0; ///< that a fault proves to be interference
         bool model_holds = true;
     };
 
-    void weigh_pairs(const row_set& rows, const aligner::finding& lags, const solution& result, assessment& found);
-    void weigh_copies(const aligner::finding& lags, const solution& result, assessment& found);
+    void weigh_pairs(const row_set& rows,
+                     const aligner::finding& lags,
+                     const solution& result,
+                     assessment& found);
+    void
+    weigh_copies(const aligner::finding& lags, const solution& result, assessment& found);
     void weigh_gaussian_sources(const solution& result, assessment& found);
     double input_noise(const solution& result) const;
     static solution::input_set dead_inputs(const solution& result, float samples);

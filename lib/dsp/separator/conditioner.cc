@@ -34,7 +34,9 @@ conditioner::conditioner(index capacity)
 {
 }
 
-void conditioner::orthonormalize(const row_set& inputs, const float* kept, solution& result)
+void conditioner::orthonormalize(const row_set& inputs,
+                                 const float* kept,
+                                 solution& result)
 {
     row_set& rows = result.rows;
     rows.assign(inputs, inputs.weights());
@@ -80,8 +82,8 @@ bool conditioner::whiten(const row_set& inputs, solution& result)
     return result.dimensions() > 0;
 }
 
-/// Impulses that are too many for noise, or that stand clear of it in a few directions only,
-/// are a source: a radar, on-off keying, or a very short burst.
+/// Impulses that are too many for noise, or that stand clear of it in a few directions
+/// only, are a source: a radar, on-off keying, or a very short burst.
 bool conditioner::are_pulses(const row_set& rows, index marked) const
 {
     if (marked < fewest_pulses) {
@@ -163,8 +165,10 @@ void conditioner::drop_idle_stretches(const row_set& inputs, solution& result)
 void conditioner::admit(const row_set& inputs, solution& result)
 {
     result.rows.assign(inputs, small_matrix(result.basis()));
-    const index marked = d_impulses.mark(result.rows, result.rows_of(source_kind::sparse));
-    result.impulse_share = static_cast<float>(marked) / static_cast<float>(inputs.length());
+    const index marked =
+        d_impulses.mark(result.rows, result.rows_of(source_kind::sparse));
+    result.impulse_share =
+        static_cast<float>(marked) / static_cast<float>(inputs.length());
     if (marked > 0) {
         result.rows.drop(d_impulses.kept());
     }

@@ -12,8 +12,8 @@ class conditioner
 public:
     explicit conditioner(index capacity);
 
-    /// Starts a solution from white rows, without the impulses, the idle stretches, and the
-    /// inputs that add nothing. False if no input is left.
+    /// Starts a solution from white rows, without the impulses, the idle stretches, and
+    /// the inputs that add nothing. False if no input is left.
     bool whiten(const row_set& inputs, solution& result);
 
     /// The noise power at an input, if whiten() found idle stretches to measure it in.
@@ -23,7 +23,8 @@ public:
     void admit(const row_set& inputs, solution& result);
 
 private:
-    static void orthonormalize(const row_set& inputs, const float* kept, solution& result);
+    static void
+    orthonormalize(const row_set& inputs, const float* kept, solution& result);
     bool are_pulses(const row_set& rows, index marked) const;
     void drop_idle_stretches(const row_set& inputs, solution& result);
     bool mark_idle_cells(index cells);

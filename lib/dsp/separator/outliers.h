@@ -45,10 +45,10 @@ class fence
 public:
     explicit fence(index capacity);
 
-    /// Sets `weight` to 0 where a row lies beyond most of its own samples by more than its
-    /// noise. Returns the blur of the boundary, as a share of the width.
-    float
-    apply(const_planar row, index count, int sharpness, float impulse_share, float* weight);
+    /// Sets `weight` to 0 where a row lies beyond most of its own samples by more than
+    /// its noise. Returns the blur of the boundary, as a share of the width.
+    float apply(
+        const_planar row, index count, int sharpness, float impulse_share, float* weight);
 
 private:
     float_buffer d_excess;

@@ -12,15 +12,21 @@ namespace {
 constexpr double same_source = 0.8;
 /// Among those, the first source takes the first output.
 constexpr double tie_break = 1e-4;
-/// A source that returns within this factor of its old amplitude keeps its old gain.
-constexpr double same_level = 2;
 
-/// The AGC acts slowly, and only on a clear difference in amplitude: each change of gain is
-/// an error to whatever follows. The power of a source that is not bounded wanders more.
-constexpr float power_smoothing = 0.25f;
+/// The AGC acts slowly, and only on a clear difference in amplitude: each change of gain
+/// is an error to whatever follows.
+struct agc_rule {
+    float smoothing;   ///< the newest block's weight in the mean power
+    double dead_zone;  ///< in amplitude, around 1
+    double same_level; ///< a source that returns within this of its old amplitude keeps
+                       ///< its gain
+};
+constexpr agc_rule steady_agc{ 0.25f, 1.05, 2 };
+/// For a source that was not bounded in so many blocks. Its level may be its message, as
+/// in SSB.
+constexpr agc_rule wandering_agc{ 0.03f, 3, 100 };
+constexpr int blocks_to_steady = 8;
 constexpr double agc_speed = 0.15;
-constexpr double bounded_dead_zone = 1.05;
-constexpr double unbounded_dead_zone = 1.4;
 
 /// A direction that the other outputs mostly cover is not worth an output.
 constexpr double least_new_share = 0.02;
@@ -54,7 +60,8 @@ void output_map::forget()
 }
 
 /// The squared cosine between each source and each output's signature. A signature is
-/// uncertain along any stronger signal, so those directions are scaled down to its own level.
+/// uncertain along any stronger signal, so those directions are scaled down to its own
+/// level.
 output_map::score_table output_map::likeness(const solution& result) const
 {
     const small_matrix paths =
@@ -72,7 +79,8 @@ output_map::score_table output_map::likeness(const solution& result) const
             continue;
         }
         small_matrix loaded = covariance;
-        loaded.diagonal().array() += old.squaredNorm() + 1e-12 * covariance.trace().real();
+        loaded.diagonal().array() +=
+            old.squaredNorm() + 1e-12 * covariance.trace().real();
         const Eigen::LLT<Eigen::Ref<small_matrix>> factors(loaded);
         const auto direction = [&](small_row signature) {
             signature = factors.matrixL().solve(signature.transpose()).transpose().eval();
@@ -118,11 +126,15 @@ void output_map::match(solution& result, row_mask repeats)
                                                       .cwiseProduct(output.signature)
                                                       .sum();
             if (const double change = std::abs(response); change > 0) {
-                const bool as_before = change > 1 / same_level && change < same_level;
+                const double range =
+                    (output.wandering > 0 ? wandering_agc : steady_agc).same_level;
+                const bool as_before = change > 1 / range && change < range;
                 result.scale(output.row, (as_before ? 1 : change) / response);
             }
         }
-        output.power = result.state[output.row].profile.power;
+        if (!known || output.wandering == 0) {
+            output.power = result.state[output.row].profile.power;
+        }
     }
 }
 
@@ -133,11 +145,12 @@ void output_map::pin(index row, solution& result)
     auto holder = std::find_if(d_outputs.begin(), d_outputs.end(), carries);
     if (holder == d_outputs.end()) {
         // It had no output, so it takes the place of the last source that has one.
-        holder = std::find_if(d_outputs.rbegin(), d_outputs.rend(), [](const auto& output) {
-                     return output.row > 0;
-                 }).base() -
+        holder = std::find_if(d_outputs.rbegin(),
+                              d_outputs.rend(),
+                              [](const auto& output) { return output.row > 0; })
+                     .base() -
                  1;
-        *holder = { row, {}, true, result.state[row].profile.power };
+        *holder = { row, {}, true, 0, result.state[row].profile.power };
     }
     std::swap(*holder, d_outputs[0]);
 }
@@ -149,11 +162,13 @@ void output_map::steady_level(output_state& output, solution& result)
         result.scale(output.row, source.alignment->gain);
         return;
     }
-    output.power += power_smoothing * (source.profile.power - output.power);
-    const double dead_zone =
-        source.kind == source_kind::bounded ? bounded_dead_zone : unbounded_dead_zone;
+    output.wandering = source.kind == source_kind::bounded
+                           ? std::max(output.wandering - 1, 0)
+                           : blocks_to_steady;
+    const agc_rule& rule = output.wandering > 0 ? wandering_agc : steady_agc;
+    output.power += rule.smoothing * (source.profile.power - output.power);
     const double amplitude = std::sqrt(output.power);
-    if (amplitude > dead_zone || (amplitude > 0 && amplitude < 1 / dead_zone)) {
+    if (amplitude > rule.dead_zone || (amplitude > 0 && amplitude < 1 / rule.dead_zone)) {
         const double gain = std::pow(amplitude, -agc_speed);
         result.scale(output.row, gain);
         output.power *= static_cast<float>(gain * gain);
@@ -183,14 +198,15 @@ void output_map::follow(solution& result, bool trusted)
     }
 }
 
-/// An output whose source is off gets the quietest row that would pass it unchanged, so that
-/// the start of its next burst is not lost. The others get the directions that are then left,
-/// at their true level beside the sources.
+/// An output whose source is off gets the quietest row that would pass it unchanged, so
+/// that the start of its next burst is not lost. The others get the directions that are
+/// then left, at their true level beside the sources.
 void output_map::fill_spare_outputs(const solution& result)
 {
     const index inputs = result.inputs();
     if (result.dimensions() > 0 && (result.sources > 0 || d_spare_gain == 0)) {
-        d_spare_gain = 1 / result.mixing().bottomRightCorner(inputs, result.dimensions()).norm();
+        d_spare_gain =
+            1 / result.mixing().bottomRightCorner(inputs, result.dimensions()).norm();
     }
     small_matrix rest(result.dimensions(), inputs + 1);
     index size = 0;
@@ -214,8 +230,9 @@ void output_map::fill_spare_outputs(const solution& result)
         const output_state& output = d_outputs[i];
         open[i] = output.row == 0;
         if (open[i] && output.signature.size() > 0) {
-            const small_row response =
-                rest.topRightCorner(size, inputs).lazyProduct(output.signature.transpose()).adjoint();
+            const small_row response = rest.topRightCorner(size, inputs)
+                                           .lazyProduct(output.signature.transpose())
+                                           .adjoint();
             if (const double snr = response.squaredNorm(); snr > 1) {
                 d_matrix.row(i) = response.lazyProduct(rest.topRows(size)) / snr;
                 cover(response);

@@ -42,8 +42,9 @@ public:
 private:
     struct output_state {
         index row = 0;
-        small_row signature; ///< empty if the output has had no source
+        small_row signature;   ///< empty if the output has had no source
         bool newcomer = false; ///< the row is not the signature's, and may not last
+        int wandering = 0;     ///< blocks until its source counts as one of steady level
         float power = 1;       ///< a running mean
     };
     using score_table =

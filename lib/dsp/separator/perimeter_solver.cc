@@ -141,13 +141,17 @@ perimeter_solver::step(row_set& rows, const problem& task, int sharpness)
 {
     const index count = rows.padded_length();
     const auto measure = [&](double length, float* line_weights) {
-        return measure_widths({ rows.row(task.row),
-                                d_direction,
-                                static_cast<float>(length),
-                                task.weight,
-                                count },
-                              sharpness,
-                              line_weights);
+        line_widths widths = measure_widths({ rows.row(task.row),
+                                              d_direction,
+                                              static_cast<float>(length),
+                                              task.weight,
+                                              count },
+                                            sharpness,
+                                            line_weights);
+        if (task.circular) {
+            widths.pool(sharpness);
+        }
+        return widths;
     };
     const line_widths widths = measure(0, d_line_weights.data());
     const double perimeter = widths.mean();
@@ -188,7 +192,9 @@ perimeter_solver::step(row_set& rows, const problem& task, int sharpness)
     const double linear = silent ? newton.dot(silence.col(2 * task.row)) : 0;
     const double square = silent ? newton.dot(silence.lazyProduct(newton)) / 2 : 0;
     const double length = search_line(
-        [&](double at) { return measure(at, nullptr).mean() + at * (linear + at * square); },
+        [&](double at) {
+            return measure(at, nullptr).mean() + at * (linear + at * square);
+        },
         perimeter,
         slope,
         std::min(8.0, 1 / newton.norm()));

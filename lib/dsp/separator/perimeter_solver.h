@@ -27,8 +27,12 @@ public:
         /// any boundary look sharp, and steps on a sharp one are too short to track.
         float blur;
         /// If given, the weighted sum of |y|^2 is minimised too. It marks the samples in
-        /// which the source is off, and is scaled to stand beside the log of the perimeter.
+        /// which the source is off, and is scaled to stand beside the log of the
+        /// perimeter.
         const float* silence = nullptr;
+        /// Measures the least circle around the samples. An IQ image turns a circle into
+        /// an ellipse of nearly the same perimeter.
+        bool circular = false;
     };
 
     struct outcome {
@@ -57,7 +61,8 @@ private:
 
     real_matrix quadratic_form(const row_set& rows, index span);
     real_matrix weighted_energy(const row_set& rows, index span, const float* weight);
-    static real_vector newton_step(real_matrix& hessian, real_vector& gradient, index row);
+    static real_vector
+    newton_step(real_matrix& hessian, real_vector& gradient, index row);
     static small_row as_complex(const real_vector& parts);
 
     float_buffer d_line_weights;

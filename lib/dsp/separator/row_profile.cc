@@ -58,7 +58,8 @@ constexpr float near_zero = 0.1f;
 constexpr float sparse_share = 0.3f;
 
 /// The edge is measured between two quantiles that lie on the outer ring of any
-/// constellation of up to 32 points. A second signal splits that ring, so it counts as noise.
+/// constellation of up to 32 points. A second signal splits that ring, so it counts as
+/// noise.
 constexpr float inner_quantile = 0.84f;
 constexpr float outer_quantile = 0.98f;
 /// Their distance in standard deviations: from 1.06 for one ring to 1.77 for 16-QAM.
@@ -95,8 +96,8 @@ float least_noise_share(const row_profile& row, float edge_share)
     }
     const float kurtosis = row.kurtosis + row.noncircularity;
     const bool one_ring =
-        edge_share < sharp &&
-        (kurtosis < flattest_rings || row.independent_samples < white * row.active_samples);
+        edge_share < sharp && (kurtosis < flattest_rings ||
+                               row.independent_samples < white * row.active_samples);
     const float flattest = kurtosis - 1 / std::sqrt(row.independent_samples + 1);
     return one_ring ? row.constant_modulus_noise_share()
                     : noise_share_at(flattest / least_flat_rings);
@@ -111,8 +112,8 @@ float row_profile::constant_modulus_noise_share() const
 
 float row_profile::flatness(index dimensions) const
 {
-    // The kurtosis of circular noise has a deviation of 2 / sqrt(n), and that of real noise
-    // 2.45 times as much. Each dimension gives the solver more to choose from.
+    // The kurtosis of circular noise has a deviation of 2 / sqrt(n), and that of real
+    // noise 2.45 times as much. Each dimension gives the solver more to choose from.
     const float by_chance = (5.5f + 1.8f * std::sqrt(static_cast<float>(dimensions))) *
                             (1 + 1.45f * noncircularity) /
                             std::sqrt(independent_samples + 1);
@@ -218,8 +219,8 @@ row_profile row_profiler::profile(const row_set& rows, index i)
     }
     result.quiet_power /= std::max(result.quiet_samples, 1.0f);
     if (peaks < 2 || !(energy > 0)) {
-        result.power =
-            static_cast<float>(total) / std::max(rows.count() - result.quiet_samples, 1.0f);
+        result.power = static_cast<float>(total) /
+                       std::max(rows.count() - result.quiet_samples, 1.0f);
         return result;
     }
     result.power = static_cast<float>(energy / result.active_samples);
@@ -244,7 +245,8 @@ row_shape row_profiler::shape(const row_set& rows, index i)
     float* powers = d_values.data();
     index count = 0;
     for (index c = 0, seen = 0; c < cells_in(rows.length()); ++c) {
-        if (d_activity[c] != activity::on || d_cells[c].count == 0 || seen++ % stride != 0) {
+        if (d_activity[c] != activity::on || d_cells[c].count == 0 ||
+            seen++ % stride != 0) {
             continue;
         }
         for (index t = c * cell; t < (c + 1) * cell && count < most_samples; ++t) {
@@ -261,9 +263,10 @@ row_shape row_profiler::shape(const row_set& rows, index i)
         std::nth_element(powers, nth, powers + count);
         return *nth;
     };
-    const float small = static_cast<float>(std::count_if(
-                            powers, powers + count, [](float p) { return p < near_zero; })) /
-                        size;
+    const float small =
+        static_cast<float>(std::count_if(
+            powers, powers + count, [](float p) { return p < near_zero; })) /
+        size;
     // Few independent samples can lie near zero by chance.
     if (small > sparse_share + 1 / std::sqrt(whole.independent_samples + 1)) {
         return { true, std::min(quantile(small / 2) / median_to_mean, 1.0f) };
@@ -274,10 +277,15 @@ row_shape row_profiler::shape(const row_set& rows, index i)
     // Strong noise thins the edge less than in proportion: noise alone must read 1.
     const float reading = 2 * sigma * sigma;
     const float share = reading * (1 + reading * (1 / noise_reading - 1) / noise_reading);
-    return { false, std::min(std::max(share, least_noise_share(whole, share)), 1.0f), share };
+    return { false,
+             std::min(std::max(share, least_noise_share(whole, share)), 1.0f),
+             share };
 }
 
-void row_profiler::mark(const row_set& rows, activity wanted, float value, float* out) const
+void row_profiler::mark(const row_set& rows,
+                        activity wanted,
+                        float value,
+                        float* out) const
 {
     for (index c = 0; c < cells_in(rows.length()); ++c) {
         const float factor = d_activity[c] == wanted ? value : 0;

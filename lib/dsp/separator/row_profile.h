@@ -24,7 +24,8 @@ struct row_profile {
 
     bool bursty() const { return quiet_samples > 0; }
 
-    /// The M2M4 estimate: the share of noise that would take a constant modulus to this kurtosis.
+    /// The M2M4 estimate: the share of noise that would take a constant modulus to this
+    /// kurtosis.
     float constant_modulus_noise_share() const;
 
     /// At least 1 if the row is flatter than noise can be made to look in so many
@@ -36,8 +37,8 @@ struct row_profile {
 struct row_shape {
     /// True if it is near zero far more often than noise is, as pulses are.
     bool sparse = false;
-    /// The share of its power that is noise or interference, if it is a signal with a sharp
-    /// edge, or a sparse one. For any other signal this is too high.
+    /// The share of its power that is noise or interference, if it is a signal with a
+    /// sharp edge, or a sparse one. For any other signal this is too high.
     float noise_share = 1;
     /// The same by the edge alone, which the beat of two signals can fool.
     float edge_noise_share = 1;
@@ -51,13 +52,13 @@ public:
     row_profile profile(const row_set& rows, index i);
     row_shape shape(const row_set& rows, index i);
 
-    /// For the row last profiled: `value` for the samples in which it is on, or off, and 0
-    /// for the others. Those at the edge of a burst are neither.
+    /// For the row last profiled: `value` for the samples in which it is on, or off, and
+    /// 0 for the others. Those at the edge of a burst are neither.
     void mark_active(const row_set& rows, float* out) const;
     void mark_quiet(const row_set& rows, float value, float* out) const;
 
-    /// For each sample, the row's mean power over its power there. False if that is always
-    /// near 1.
+    /// For each sample, the row's mean power over its power there. False if that is
+    /// always near 1.
     bool inverse_levels(const row_set& rows, index i, float* weight);
 
     /// Weights that give the row the same power throughout, or 1 if it has that already.

@@ -87,15 +87,15 @@ public:
     /// Scales row i to unit power.
     void normalize(index i);
 
-    /// Removes from row i what the rows before it explain. Returns the power that is left,
-    /// or 0 if that is only rounding error.
+    /// Removes from row i what the rows before it explain. Returns the power that is
+    /// left, or 0 if that is only rounding error.
     double decorrelate(index i);
 
     /// The same, and then scales the row to unit power.
     double orthonormalize(index i);
 
-    /// The first of the `size` samples in which row i, which may be a burst, is strongest.
-    /// It is a multiple of `step`.
+    /// The first of the `size` samples in which row i, which may be a burst, is
+    /// strongest. It is a multiple of `step`.
     index strongest_part(index i, index size, index step) const;
 
 private:

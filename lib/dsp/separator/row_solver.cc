@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/separator/row_solver.h"
 
+#include "dsp/separator/dependence.h"
 #include "dsp/separator/hull.h"
 
 namespace gr::robust::dsp {
@@ -11,11 +12,16 @@ constexpr int last_soft_stage = 3;
 constexpr int soft_sweeps = 30;
 constexpr std::array sweeps_from_last_soft_stage{ soft_sweeps, 12, 3 };
 
+/// The envelopes of two rows are dependent if they show it by so many standard
+/// deviations.
+constexpr float saddle_sigmas = 3;
+
 /// From few samples a fence is too rough to be worth it on a link with no impulses.
 constexpr index fewest_for_a_fence = 448;
 
 /// Correlated sources are suspected if a row stops below this stage. They are then
-/// sharpened over these stages, and must lower the log contrast, and their noise, by this.
+/// sharpened over these stages, and must lower the log contrast, and their noise, by
+/// this.
 constexpr int clean_stage = 7;
 constexpr int first_forced_stage = 4;
 constexpr int last_forced_stage = 9;
@@ -28,8 +34,13 @@ constexpr float lone_noise_ratio = 5;
 
 /// A sparse row minimises the sum of log(|y|^2 + this share of its power).
 constexpr float sparse_floor = 0.02f;
+/// A higher floor has fewer false minima, so it starts at 1 and sinks by this each sweep.
+constexpr float floor_decay = 0.85f;
 /// A step below this, 60 dB under the row, changes nothing.
 constexpr double negligible_step = 1e-3;
+
+/// A real source has no image apart from itself, and needs its perimeter.
+constexpr float nearly_circular = 0.25f;
 
 constexpr int closing_rounds = 3;
 
@@ -63,13 +74,56 @@ row_solver::row_solver(index capacity)
 
 void row_solver::flatten(row_set& rows, index first, index last)
 {
+    descend(rows, first, last);
+    if (leave_saddles(rows, first, last)) {
+        descend(rows, first, last);
+    }
+}
+
+/// The sum and the difference of two like sources are a saddle, and the principal axes of
+/// two equally strong ones lie on it. There the envelopes' cumulant equals each row's
+/// kurtosis, and the twist shows the phase at which the rows add up to a source.
+bool row_solver::leave_saddles(row_set& rows, index first, index last)
+{
+    std::array<row_profile, max_rows> profiles;
+    row_mask turned;
+    for (index i = first; i <= last; ++i) {
+        const row_profile& x = profiles[i] = d_profiler.profile(rows, i);
+        for (index j = first; j < i && !turned[i] && !x.bursty(); ++j) {
+            const row_profile& y = profiles[j];
+            if (turned[j] || y.bursty()) {
+                continue;
+            }
+            const cross_cumulants common = cross_cumulants_of(rows, i, j);
+            const float by_chance =
+                saddle_sigmas /
+                std::sqrt(std::min(x.independent_samples, y.independent_samples) + 1);
+            if (common.envelope < std::min(-by_chance, (x.kurtosis + y.kurtosis) / 4)) {
+                const auto phase = std::polar(1.0, std::arg(-common.twist) / 2.0);
+                small_row sum = small_row::Unit(i + 1, i);
+                sum[j] = phase;
+                rows.replace(i, sum);
+                sum[j] = -2.0 * phase;
+                rows.replace(j, sum);
+                rows.normalize(i);
+                rows.normalize(j);
+                turned.set(i).set(j);
+            }
+        }
+    }
+    return turned.any();
+}
+
+void row_solver::descend(row_set& rows, index first, index last)
+{
     bool settled = false;
     for (int sweep = 0; sweep < soft_sweeps && !settled; ++sweep) {
         settled = true;
         for (index i = first; i <= last; ++i) {
             d_profiler.levelling_weights(rows, i, d_row_weight.data());
             settled &=
-                d_perimeter.step(rows, { i, last + 1, d_row_weight.data(), 0, 0 }, 1).settled;
+                d_perimeter.step(rows, { i, last + 1, d_row_weight.data(), 0, 0 }, 1)
+                    .settled;
             rows.normalize(i);
         }
     }
@@ -84,17 +138,19 @@ void row_solver::part_in_time(row_set& rows)
         for (index i = 1; i < rows.rows(); ++i) {
             d_profiler.inverse_levels(rows, i, d_row_weight.data());
             longest = std::max(
-                longest, d_perimeter.least_squares(rows, i, rows.rows(), d_row_weight.data()));
+                longest,
+                d_perimeter.least_squares(rows, i, rows.rows(), d_row_weight.data()));
             rows.normalize(i);
         }
     }
 }
 
 /// One round of iteratively reweighted least squares.
-double row_solver::step_sparse(row_set& rows, index row, index span)
+double row_solver::step_sparse(row_set& rows, index row, index span, float floor_share)
 {
     const const_planar y = rows.row(row);
-    const float floor = sparse_floor * real_inner(y, y, rows.length()) / rows.count() + 1e-20f;
+    const float floor =
+        floor_share * real_inner(y, y, rows.length()) / rows.count() + 1e-20f;
     for (index t = 0; t < rows.padded_length(); ++t) {
         d_row_weight[t] = floor / (power_of(y[t]) + floor);
     }
@@ -103,13 +159,13 @@ double row_solver::step_sparse(row_set& rows, index row, index span)
 
 void row_solver::thin_out(row_set& rows, index first, index last)
 {
-    double longest = 1;
-    for (int sweep = 0; sweep < soft_sweeps && longest > negligible_step; ++sweep) {
-        longest = 0;
+    float floor = 1;
+    for (int sweep = 0; sweep < soft_sweeps; ++sweep) {
         for (index i = first; i <= last; ++i) {
-            longest = std::max(longest, step_sparse(rows, i, last + 1));
+            step_sparse(rows, i, last + 1, floor);
             rows.normalize(i);
         }
+        floor = std::max(floor * floor_decay, sparse_floor);
     }
 }
 
@@ -136,8 +192,9 @@ bool row_solver::decorrelate(solution& result)
 
 row_solver::batch row_solver::bounded_rows(solution& result)
 {
-    return { result.rows, result.state.data(),  result.rows_of(source_kind::bounded),
-             result.span, result.impulse_share, result.correlated };
+    return { result.rows,  result.state.data(),  result.rows_of(source_kind::bounded),
+             result.span,  result.impulse_share, result.correlated,
+             result.images };
 }
 
 /// Leaves out the missing samples, and those beyond the fence of any steady row.
@@ -151,10 +208,14 @@ void row_solver::set_weights(const batch& job, bool fenced)
     for (index i = 1; fenced && i < job.span; ++i) {
         const row_state& row = job.state[i];
         // The fence samples the whole block, and would take a gap for the inside.
-        if (job.chosen[i] && 2 * row.profile.active_samples > static_cast<float>(length) &&
+        if (job.chosen[i] &&
+            2 * row.profile.active_samples > static_cast<float>(length) &&
             !row.profile.bursty()) {
-            d_blur[i] = d_fence.apply(
-                job.rows.row(i), length, row.sharpness, job.impulse_share, d_weight.data());
+            d_blur[i] = d_fence.apply(job.rows.row(i),
+                                      length,
+                                      row.sharpness,
+                                      job.impulse_share,
+                                      d_weight.data());
         }
     }
 }
@@ -165,12 +226,13 @@ perimeter_solver::problem row_solver::problem_for(const batch& job, index row)
     // Few samples reach the boundary of correlated sources, however clean they are.
     const float samples = job.correlated ? 1 : std::max(profile.active_samples, 1.0f);
     perimeter_solver::problem task{ row, job.span, d_weight.data(), samples, 0 };
+    task.circular = job.images && profile.noncircularity < nearly_circular;
     if (!profile.bursty()) {
         return task;
     }
     // Where a burst is off, all that its row holds is noise and the others' leakage. The
-    // likelihood would divide that by the noise power. The geometric mean with the burst's
-    // own keeps noise alone from pulling the row, where the others are off too.
+    // likelihood would divide that by the noise power. The geometric mean with the
+    // burst's own keeps noise alone from pulling the row, where the others are off too.
     const row_profile now = d_profiler.profile(job.rows, row);
     if (now.bursty()) {
         const float level = std::sqrt(now.power * (now.quiet_power + 1e-8f * now.power));
@@ -197,7 +259,8 @@ void row_solver::anneal(const batch& job, bool stop_rule)
             job.state[i].sharpness = due[i] ? stage : job.state[i].sharpness;
         }
         if (due.any()) {
-            // At a biased solution the fence would hide the very samples that can correct it.
+            // At a biased solution the fence would hide the very samples that can correct
+            // it.
             set_weights(job, stop_rule);
             going &= ~solve_stage(job, due, stage, stop_rule);
         }
@@ -205,9 +268,11 @@ void row_solver::anneal(const batch& job, bool stop_rule)
 }
 
 /// Sweeps over some rows at one sharpness. Returns those that the stop rule refused.
-row_mask row_solver::solve_stage(const batch& job, row_mask chosen, int stage, bool stop_rule)
+row_mask
+row_solver::solve_stage(const batch& job, row_mask chosen, int stage, bool stop_rule)
 {
-    const int sweeps = sweeps_from_last_soft_stage[std::clamp(stage - last_soft_stage, 0, 2)];
+    const int sweeps =
+        sweeps_from_last_soft_stage[std::clamp(stage - last_soft_stage, 0, 2)];
     row_mask refused;
     row_mask moving = chosen;
     for (int sweep = 0; sweep < sweeps && moving.any(); ++sweep) {
@@ -228,11 +293,20 @@ row_mask row_solver::solve_stage(const batch& job, row_mask chosen, int stage, b
     return refused;
 }
 
-void row_solver::sharpen(row_set& rows, index row, const row_state& state, float impulse_share)
+void row_solver::sharpen(row_set& rows,
+                         index row,
+                         const row_state& state,
+                         float impulse_share)
 {
     std::array<row_state, max_rows> states;
     states[row] = state;
-    anneal({ rows, states.data(), row_mask().set(row), rows.rows(), impulse_share, false },
+    anneal({ rows,
+             states.data(),
+             row_mask().set(row),
+             rows.rows(),
+             impulse_share,
+             false,
+             false },
            true);
 }
 
@@ -276,10 +350,13 @@ void row_solver::sharpen_correlated_sources(const row_set& inputs, solution& res
     float total_db = 0;
     bool one_is_cleaner = false;
     for (index i = 1; i <= result.sources; ++i) {
-        const float gain_db = d_profiler.profile(result.rows, i).edge_snr_db - stopped_db[i];
+        const float gain_db =
+            d_profiler.profile(result.rows, i).edge_snr_db - stopped_db[i];
         total_db += gain_db;
-        one_is_cleaner |= gain_db > lone_gain_db ||
-                          d_profiler.shape(result.rows, i).edge_noise_share * lone_noise_ratio < stopped_noise[i];
+        one_is_cleaner |=
+            gain_db > lone_gain_db ||
+            d_profiler.shape(result.rows, i).edge_noise_share * lone_noise_ratio <
+                stopped_noise[i];
     }
     const bool cleaner = total_db > mean_gain_db * static_cast<float>(count);
     const small_matrix sharpened = result.basis();
@@ -311,7 +388,7 @@ void row_solver::settle_kinds(solution& result)
         row.evident = row.evident || flatness > 1;
         if (row.kind != source_kind::bounded || flatness < least_flatness) {
             const row_shape shape = d_profiler.shape(result.rows, i);
-            row.kind = shape.sparse || row.profile.bursty()  ? source_kind::sparse
+            row.kind = shape.sparse || row.profile.bursty()    ? source_kind::sparse
                        : shape.noise_share < sharp_noise_share ? source_kind::bounded
                                                                : source_kind::gaussian;
         }
@@ -352,11 +429,12 @@ bool row_solver::follow(solution& result)
             auto task = problem_for(job, i);
             task.blur = d_blur[i];
             distance =
-                d_perimeter.follow(result.rows, task, row.sharpness, row.profile.edge_snr_db)
+                d_perimeter
+                    .follow(result.rows, task, row.sharpness, row.profile.edge_snr_db)
                     .distance;
         } else if (row.kind == source_kind::sparse) {
-            distance = step_sparse(result.rows, i, result.span);
-            distance += step_sparse(result.rows, i, result.span);
+            distance = step_sparse(result.rows, i, result.span, sparse_floor);
+            distance += step_sparse(result.rows, i, result.span, sparse_floor);
         }
         steady = steady && distance < longest_move;
     }

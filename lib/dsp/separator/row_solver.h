@@ -17,8 +17,9 @@ public:
     /// perimeter, which has the fewest false minima. They draw on the rows up to `last`.
     void flatten(row_set& rows, index first, index last);
 
-    /// Makes the level of each row as uneven in time as it can be, which parts the sources
-    /// that are not on together. Flatness cannot: any sum of two that take turns is flat.
+    /// Makes the level of each row as uneven in time as it can be, which parts the
+    /// sources that are not on together. Flatness cannot: any sum of two that take turns
+    /// is flat.
     void part_in_time(row_set& rows);
 
     /// Makes the rows from `first` to `last` as sparse as they can be.
@@ -27,8 +28,8 @@ public:
     /// Takes the sources from those rough rows to their best.
     void solve(const row_set& inputs, solution& result);
 
-    /// For rows that are nearly right, with their profiles up to date. False if one had to
-    /// move far, or the power in the rest has jumped.
+    /// For rows that are nearly right, with their profiles up to date. False if one had
+    /// to move far, or the power in the rest has jumped.
     bool follow(solution& result);
 
     /// Sharpens one bounded row of another set, which draws on all of that set.
@@ -43,11 +44,14 @@ private:
         index span;
         float impulse_share;
         bool correlated;
+        bool images;
     };
 
     static batch bounded_rows(solution& result);
     static bool decorrelate(solution& result);
-    double step_sparse(row_set& rows, index row, index span);
+    void descend(row_set& rows, index first, index last);
+    bool leave_saddles(row_set& rows, index first, index last);
+    double step_sparse(row_set& rows, index row, index span, float floor_share);
     void set_weights(const batch& job, bool fenced);
     perimeter_solver::problem problem_for(const batch& job, index row);
     void anneal(const batch& job, bool stop_rule);

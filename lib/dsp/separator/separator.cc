@@ -15,8 +15,8 @@ constexpr index history_size = 16384;
 constexpr index first_review_size = 4096;
 /// Reviews are this many histories apart, unless an SNR changes.
 constexpr index review_period = 8;
-/// Solving the history costs as much as tracking through several periods. So it is done at
-/// reviews 1, 2, 4 and 8, and then at every 16th.
+/// Solving the history costs as much as tracking through several periods. So it is done
+/// at reviews 1, 2, 4 and 8, and then at every 16th.
 constexpr std::uint64_t longest_retry = 16;
 
 bool is_retry(std::uint64_t review)
@@ -104,7 +104,8 @@ bool separator::track()
     // The history takes only blocks whose impulses have been left out.
     if (d_samples_to_skip <= 0 || !d_tracker.can_coast(d_inputs, d_solution)) {
         d_conditioner.admit(d_inputs, d_solution);
-        if (2 * d_solution.rows.count() < static_cast<float>(fewest_samples(d_antennas)) ||
+        if (2 * d_solution.rows.count() <
+                static_cast<float>(fewest_samples(d_antennas)) ||
             !d_tracker.recognizes(d_solution) || !d_solver.follow(d_solution)) {
             return false;
         }
@@ -178,9 +179,11 @@ void separator::review()
     }
     ++d_reviews;
     d_assessment = d_assessor.assess(d_past_inputs, d_past_rows, d_solution);
-    const bool doubtful = !d_assessment.separated() || d_solution.dimensions() < d_antennas;
-    const bool all_bounded = static_cast<index>(d_solution.rows_of(source_kind::bounded).count()) ==
-                             d_solution.dimensions();
+    const bool doubtful =
+        !d_assessment.separated() || d_solution.dimensions() < d_antennas;
+    const bool all_bounded =
+        static_cast<index>(d_solution.rows_of(source_kind::bounded).count()) ==
+        d_solution.dimensions();
     if (is_retry(d_reviews) && gathered > d_block_size && !d_tracker.drifting() &&
         (doubtful || !all_bounded)) {
         acquire(d_past_inputs);
@@ -201,7 +204,8 @@ void separator::review()
 void separator::solve()
 {
     close_block();
-    // What is left of a block that is mostly missing would be worse than the last solution.
+    // What is left of a block that is mostly missing would be worse than the last
+    // solution.
     const index fewest =
         std::max(fewest_samples(d_antennas), d_started ? d_block_size / 2 : 0);
     if (d_inputs.count() >= static_cast<float>(fewest)) {
@@ -258,8 +262,9 @@ std::string separator::problem(const separator_status& status) const
     } else if (found.copied && found.skewed.none()) {
         add() << "the outputs hold one signal at several delays: the channel has echoes";
     } else if (found.mixed) {
-        add() << "the outputs are still mixtures: there are more sources than antennas, or "
-                 "the channel is not flat and steady";
+        add()
+            << "the outputs are still mixtures: there are more sources than antennas, or "
+               "the channel is not flat and steady";
     } else if (found.unresolved && !found.smeared) {
         add() << "some outputs may be mixtures: Gaussian signals, such as OFDM, noise or "
                  "sums of many sources, cannot be told from each other";
@@ -293,7 +298,8 @@ separator_status separator::status() const
         const auto offset = d_solution.signature(0);
         std::copy(offset.begin(), offset.end(), now.offset.begin());
         now.num_sources = static_cast<int>(
-            d_num_sources > 0 ? std::min(d_num_sources, d_solution.sources) : d_solution.sources);
+            d_num_sources > 0 ? std::min(d_num_sources, d_solution.sources)
+                              : d_solution.sources);
         now.dead_antennas = members(d_assessment.dead);
         now.duplicated_antennas = members(d_assessment.duplicated);
     }

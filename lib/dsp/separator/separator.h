@@ -18,16 +18,19 @@ namespace gr::robust::dsp {
 
 /// Separates antenna streams block by block: fill a block, solve it, read its outputs.
 ///
-/// This class only runs the stages. A first block, or one in which the sources have changed,
-/// is conditioned, counted, solved, refined, assessed and assigned. The others are tracked,
-/// and from time to time many of them are reviewed together.
+/// This class only runs the stages. A first block, or one in which the sources have
+/// changed, is conditioned, counted, solved, refined, assessed and assigned. The others
+/// are tracked, and from time to time many of them are reviewed together.
 class ROBUST_API separator
 {
 public:
     static constexpr index max_block_size = 65536;
 
     /// The fewest samples that a block can be separated from.
-    static index fewest_samples(index antennas) { return std::max<index>(64, 8 * antennas); }
+    static index fewest_samples(index antennas)
+    {
+        return std::max<index>(64, 8 * antennas);
+    }
 
     /// A separator that will solve only `one_block` keeps no history.
     separator(index antennas,

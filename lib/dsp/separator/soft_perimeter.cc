@@ -142,6 +142,23 @@ HWY_EXPORT(soft_widths);
 HWY_EXPORT(sum_lines);
 HWY_EXPORT(weighted_products);
 
+void line_widths::pool(int sharpness)
+{
+    const double p = (1 << sharpness) + 2;
+    const double widest = *std::max_element(width.begin(), width.end());
+    double total = 0;
+    for (const double each : width) {
+        total += std::pow(each / widest, p);
+    }
+    const double pooled = widest * std::pow(total / count, 1 / p);
+    for (index k = 0; k < count; ++k) {
+        // No slope may be zero, since the least one limits the others.
+        slope[k] *=
+            static_cast<float>(std::max(std::pow(width[k] / pooled, p - 1), 1e-2));
+        width[k] = pooled;
+    }
+}
+
 line_widths measure_widths(const displaced_row& y, int sharpness, float* line_weights)
 {
     return HWY_DYNAMIC_DISPATCH(soft_widths)(y, sharpness, line_weights);

@@ -26,6 +26,9 @@ struct line_widths {
     std::array<double, count> width; ///< (sum of |r|^p)^(1 / p)
     std::array<float, count> slope;  ///< the width's derivative in one r is slope w r
 
+    /// Gives every line the p-norm over all of them: the width of the least circle.
+    void pool(int sharpness);
+
     double mean() const
     {
         return std::accumulate(width.begin(), width.end(), 0.0) / count;

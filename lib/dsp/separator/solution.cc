@@ -139,7 +139,8 @@ void solution::steer(row_mask chosen)
         if (!chosen[i]) {
             continue;
         }
-        const small_row overlap = basis().row(i).tail(d_inputs).lazyProduct(rest.adjoint());
+        const small_row overlap =
+            basis().row(i).tail(d_inputs).lazyProduct(rest.adjoint());
         small_row coefficients = small_row::Unit(rows.rows(), i);
         coefficients.tail(rest.rows()) = -factors.solve(overlap.adjoint()).adjoint();
         if (coefficients.allFinite()) {

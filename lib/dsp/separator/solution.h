@@ -17,8 +17,9 @@ enum class source_kind {
 
 struct row_state {
     source_kind kind = source_kind::gaussian;
-    bool evident = false; ///< false for a source that is only there because it was asked for
-    int sharpness = 1;    ///< of perimeter_solver
+    bool evident =
+        false;         ///< false for a source that is only there because it was asked for
+    int sharpness = 1; ///< of perimeter_solver
     row_profile profile;
     std::optional<decision_refiner::alignment> alignment;
     /// The share of noise and interference at its symbol instants, if those were found.
@@ -27,9 +28,9 @@ struct row_state {
 
 /// What the stages work on: a basis of the inputs, and the signals that it gives.
 ///
-/// Row 0 is the constant. Then come the sources, the Gaussian ones last, and then the rest,
-/// white and uncorrelated with the sources. Keeping the rest lets a source cancel what is in
-/// it, and shows when a new source appears.
+/// Row 0 is the constant. Then come the sources, the Gaussian ones last, and then the
+/// rest, white and uncorrelated with the sources. Keeping the rest lets a source cancel
+/// what is in it, and shows when a new source appears.
 class solution
 {
 public:
@@ -42,6 +43,7 @@ public:
     index sources = 0;
     index span = 1;          ///< the rows that a source may draw on
     bool correlated = false; ///< the sources are, with each other
+    bool images = false;     ///< some of the rest is their IQ images
     float impulse_share = 0; ///< of the samples; those are missing from the rows
     input_set used;          ///< neither constant nor a combination of earlier inputs
     input_set duplicated;
@@ -58,8 +60,8 @@ public:
         return basis().row(row).tail(d_inputs).squaredNorm();
     }
 
-    /// The inverse of the basis, as of the last invert(): column j is how the constant and
-    /// the inputs receive row j. Column 0 holds their offsets.
+    /// The inverse of the basis, as of the last invert(): column j is how the constant
+    /// and the inputs receive row j. Column 0 holds their offsets.
     const small_matrix& mixing() const { return d_mixing; }
     auto signature(index row) const { return d_mixing.col(row).tail(d_inputs); }
     void invert();
@@ -75,8 +77,8 @@ public:
     /// inputs, the strongest first.
     void turn_to_principal_axes(index first);
 
-    /// Takes from each source in `chosen` the part of its weights that only gathers noise.
-    /// That is right if the rest is noise, equally strong at each input.
+    /// Takes from each source in `chosen` the part of its weights that only gathers
+    /// noise. That is right if the rest is noise, equally strong at each input.
     void steer(row_mask chosen);
 
     /// The ratio of the strongest direction in the rest to the weakest.
@@ -92,7 +94,8 @@ private:
     small_matrix d_mixing;
 };
 
-/// The eigenvalues of a Hermitian matrix in ascending order, and its eigenvectors as columns.
+/// The eigenvalues of a Hermitian matrix in ascending order, and its eigenvectors as
+/// columns.
 struct eigensystem {
     explicit eigensystem(const small_matrix& hermitian);
 

@@ -40,13 +40,14 @@ colour colour_of(const row_set& rows, index i)
     return lags / real_inner(rows.row(i), rows.row(i), rows.length());
 }
 
-/// Filtered noise loses its correlation smoothly. A narrow signal over white noise loses the
-/// noise's share at the first lag, and little more at the second.
+/// Filtered noise loses its correlation smoothly. A narrow signal over white noise loses
+/// the noise's share at the first lag, and little more at the second.
 bool has_white_floor(const colour& lags)
 {
     constexpr double most_signal = 0.9;
     constexpr double least_kept = 0.8;
-    return lags.norm() > coloured && std::abs(lags[0]) < most_signal && std::abs(lags[1]) > least_kept * std::abs(lags[0]);
+    return lags.norm() > coloured && std::abs(lags[0]) < most_signal &&
+           std::abs(lags[1]) > least_kept * std::abs(lags[0]);
 }
 
 } // namespace
@@ -58,9 +59,9 @@ source_counter::source_counter(index capacity, row_solver& solver)
 {
 }
 
-/// Subtracts the conjugate of each strong, circular axis from the much weaker ones. A signal
-/// plus its image is real, and would win by its small perimeter. The rows then differ from
-/// what their weights give. True if any was changed.
+/// Subtracts the conjugate of each strong, circular axis from the much weaker ones. A
+/// signal plus its image is real, and would win by its small perimeter. The rows then
+/// differ from what their weights give. True if any was changed.
 bool source_counter::remove_images(solution& result)
 {
     row_set& rows = result.rows;
@@ -118,7 +119,8 @@ bool source_counter::changes_in_time(const row_set& rows)
             for (index j = 1; j <= i; ++j) {
                 const std::complex<double> sum =
                     inner(rows.row(i) + start, rows.row(j) + start, stretch);
-                strayed += i == j ? std::norm(sum - count) / count : 2 * std::norm(sum) / count;
+                strayed +=
+                    i == j ? std::norm(sum - count) / count : 2 * std::norm(sum) / count;
             }
         }
         by_chance += count > 0 ? spread * static_cast<double>(dimensions) : 0;
@@ -167,7 +169,8 @@ void source_counter::take_distinct_rows(solution& result,
     // If the two weakest axes are alike, they show what this receiver's noise is like.
     colour noise_colour = colour::Zero();
     bool noise_is_uneven = false;
-    if (first < last && result.noise_gain(last) < same_level * result.noise_gain(last - 1) &&
+    if (first < last &&
+        result.noise_gain(last) < same_level * result.noise_gain(last - 1) &&
         (colour_of(rows, last) - colour_of(rows, last - 1)).norm() < tolerance &&
         !has_white_floor(colour_of(rows, last))) {
         noise_colour = colour_of(rows, last);
@@ -175,10 +178,10 @@ void source_counter::take_distinct_rows(solution& result,
     }
     std::array<float, max_rows> order{};
     for (index i = first; i <= last; ++i) {
-        const bool distinct = i <= by_level ||
-                              (noise && *noise * above_noise * result.noise_gain(i) < 1) ||
-                              (colour_of(rows, i) - noise_colour).norm() > tolerance ||
-                              (!noise_is_uneven && is_uneven(i));
+        const bool distinct =
+            i <= by_level || (noise && *noise * above_noise * result.noise_gain(i) < 1) ||
+            (colour_of(rows, i) - noise_colour).norm() > tolerance ||
+            (!noise_is_uneven && is_uneven(i));
         result.state[i].evident = distinct;
         result.sources += distinct ? 1 : 0;
         order[i] = distinct ? 0 : 1;
@@ -196,7 +199,7 @@ void source_counter::choose_kinds(solution& result, index first)
         const row_profile profile = d_profiler.profile(rows, i);
         peaky = peaky || profile.bursty() || profile.flatness(1) < hardly_flat;
     }
-    if (peaky && !is_impulsive(result.impulse_share)) {
+    if (peaky) {
         d_solver.thin_out(rows, first, result.sources);
     }
     std::array<float, max_rows> order{};
@@ -225,7 +228,7 @@ void source_counter::count(const row_set& inputs,
 {
     const index dimensions = result.dimensions();
     result.turn_to_principal_axes(1);
-    const bool images = fewest < dimensions && remove_images(result);
+    result.images = fewest < dimensions && remove_images(result);
     const index by_level = common_signals(
         result.rows, d_profiler.profile(result.rows, dimensions).independent_samples);
 
@@ -240,8 +243,9 @@ void source_counter::count(const row_set& inputs,
         d_levels[i] = 1 / result.noise_gain(i);
     }
     choose_kinds(result, flat + 1);
-    if (images) {
-        // What the sources draw on the rest is no longer harmless once the images are back.
+    if (result.images) {
+        // What the sources draw on the rest is no longer harmless once the images are
+        // back.
         result.steer(row_mask().set());
         result.rows.reassign(inputs, small_matrix(result.basis()));
     }
@@ -258,8 +262,8 @@ void source_counter::add_sources_above_the_noise(solution& result)
         if (result.state[i].kind != source_kind::gaussian &&
             profile.independent_samples > fewest_for_an_edge) {
             noise = std::min(noise,
-                             d_profiler.shape(result.rows, i).noise_share * profile.power /
-                                 result.noise_gain(i));
+                             d_profiler.shape(result.rows, i).noise_share *
+                                 profile.power / result.noise_gain(i));
         }
     }
     while (result.sources < result.dimensions() &&

@@ -6,8 +6,8 @@
 namespace gr::robust::dsp {
 
 /// Decides which directions hold sources, and of what kind. A source is whatever differs
-/// from the receivers' noise by its distribution, level, spectrum or timing, and is not the
-/// IQ image of a stronger one.
+/// from the receivers' noise by its distribution, level, spectrum or timing, and is not
+/// the IQ image of a stronger one.
 class source_counter
 {
 public:
@@ -20,15 +20,16 @@ public:
                index fewest,
                std::optional<double> noise);
 
-    /// Once the sources are solved, a sharp one shows how low the noise is. Adds what then
-    /// stands out from it: white Gaussian sources with no direction left to compare.
+    /// Once the sources are solved, a sharp one shows how low the noise is. Adds what
+    /// then stands out from it: white Gaussian sources with no direction left to compare.
     void add_sources_above_the_noise(solution& result);
 
 private:
     bool remove_images(solution& result);
     bool changes_in_time(const row_set& rows);
     void take_flat_rows(solution& result);
-    void take_distinct_rows(solution& result, index by_level, std::optional<double> noise);
+    void
+    take_distinct_rows(solution& result, index by_level, std::optional<double> noise);
     void choose_kinds(solution& result, index first);
 
     row_solver& d_solver;

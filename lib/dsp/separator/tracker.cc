@@ -12,8 +12,8 @@ constexpr float longest_memory = 64; // blocks
 
 /// Each block, older moves fade by this.
 constexpr double fading = 0.875;
-/// The memory grows while a still channel explains the moves, shrinks once it hardly does,
-/// and is dropped at a step in the channel.
+/// The memory grows while a still channel explains the moves, shrinks once it hardly
+/// does, and is dropped at a step in the channel.
 constexpr double plausible = 0.1;
 constexpr double unlikely = 0.005;
 constexpr double implausible = 1e-4;
@@ -63,8 +63,8 @@ bool tracker::can_coast(const row_set& inputs, solution& current)
     ++d_coasted;
     for (index i = 1; i <= current.dimensions(); ++i) {
         // A constellation's phase is followed from block to block.
-        if (!d_memory[i].calm || d_memory[i].blocks < d_coasted * memory_per_coast || current.state[i].alignment ||
-            d_coasted > longest_coast) {
+        if (!d_memory[i].calm || d_memory[i].blocks < d_coasted * memory_per_coast ||
+            current.state[i].alignment || d_coasted > longest_coast) {
             return false;
         }
     }
@@ -72,8 +72,10 @@ bool tracker::can_coast(const row_set& inputs, solution& current)
     for (index i = 1; i <= current.dimensions(); ++i) {
         const row_profile now = d_profiler.profile(current.rows, i);
         const float change = now.power / current.state[i].profile.power;
-        if (now.bursty() || !(change < usual_power_range && change > 1 / usual_power_range) ||
-            (i <= current.sources && now.edge_snr_db < d_memory[i].snr_db - notable_snr_change_db)) {
+        if (now.bursty() ||
+            !(change < usual_power_range && change > 1 / usual_power_range) ||
+            (i <= current.sources &&
+             now.edge_snr_db < d_memory[i].snr_db - notable_snr_change_db)) {
             return false;
         }
     }
@@ -102,8 +104,8 @@ bool tracker::recognizes(solution& current)
         const float offset =
             power_of(inner(rows.row(0), rows.row(i), rows.length()) / rows.count());
         float& usual_db = d_memory[i].snr_db;
-        if (!(now.power < power_range * last.power && now.power > last.power / power_range &&
-              offset < now.power * 0.75f) ||
+        if (!(now.power < power_range * last.power &&
+              now.power > last.power / power_range && offset < now.power * 0.75f) ||
             (row.kind == source_kind::bounded &&
              now.edge_snr_db < std::min(usual_db - lost_snr_db, plain_edge_db))) {
             return false;
@@ -139,7 +141,8 @@ void tracker::drift_test::add(const small_row& move)
 
 double tracker::drift_test::chance_of_trend() const
 {
-    const double agreement = (d_sum.array().abs2() / (d_energy + tiny)).maxCoeff() / d_weight;
+    const double agreement =
+        (d_sum.array().abs2() / (d_energy + tiny)).maxCoeff() / d_weight;
     return for_any_direction(std::pow(std::max(1 - agreement, tiny), moves() - 1));
 }
 

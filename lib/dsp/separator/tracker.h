@@ -16,16 +16,16 @@ public:
     /// Starts from a fresh solution, which rests on so many blocks.
     void start(const solution& fresh, float blocks);
 
-    /// True if a block need not be solved: the rows have long stood still, so that it would
-    /// hardly move them, and they look in it as they usually do.
+    /// True if a block need not be solved: the rows have long stood still, so that it
+    /// would hardly move them, and they look in it as they usually do.
     bool can_coast(const row_set& inputs, solution& current);
 
     /// Before a block is solved: profiles its rows. False if one is no longer the source,
     /// or the noise, that it was.
     bool recognizes(solution& current);
 
-    /// After it: moves the rows only part of the way from where they were. False if a source
-    /// has turned so far that it must be another.
+    /// After it: moves the rows only part of the way from where they were. False if a
+    /// source has turned so far that it must be another.
     bool average(solution& current);
 
     /// True if the channel moves too fast for more than a few blocks to be solved as one.
@@ -35,8 +35,8 @@ public:
     bool take_snr_change(const solution& current);
 
 private:
-    /// Tells a row's drift from the noise in its estimates, by its recent moves. Those are in
-    /// units of the other rows.
+    /// Tells a row's drift from the noise in its estimates, by its recent moves. Those
+    /// are in units of the other rows.
     class drift_test
     {
     public:
@@ -54,7 +54,8 @@ private:
         bool has_history() const { return d_weight > 1; }
 
     private:
-        using real_row = Eigen::Array<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, max_rows>;
+        using real_row =
+            Eigen::Array<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, max_rows>;
 
         double for_any_direction(double chance) const;
         double moves() const { return d_weight * d_weight / d_square_weight; }
@@ -68,7 +69,7 @@ private:
     struct row_memory {
         float blocks = 1;
         drift_test drift;
-        float growth = 1; ///< of the memory, each block
+        float growth = 1;  ///< of the memory, each block
         bool calm = false; ///< the last move gave no hint of a drift
         float snr_db = 0;
         float announced_snr_db = 0;

@@ -51,7 +51,8 @@ wanted_signal::wanted_signal(const source_hints& hints, index inputs, index capa
     for (index piece = 0; piece < pieces; ++piece) {
         const index start = piece_start(piece, d_preamble_length);
         const Eigen::Map<const Eigen::VectorXcf> given(
-            &hints.wanted_preamble[start], piece_start(piece + 1, d_preamble_length) - start);
+            &hints.wanted_preamble[start],
+            piece_start(piece + 1, d_preamble_length) - start);
         const float norm = given.norm();
         require(std::isnormal(norm),
                 "the norm of each quarter of wanted_preamble",
@@ -75,15 +76,16 @@ float wanted_signal::band_score(const row_set& rows, index i)
         }
         d_fourier.transform(d_spectrum.data(), size);
         for (index k = 0; k < size; ++k) {
-            const double frequency =
-                static_cast<double>(k < size / 2 ? k : k - size) / static_cast<double>(size);
+            const double frequency = static_cast<double>(k < size / 2 ? k : k - size) /
+                                     static_cast<double>(size);
             const double power = power_of(d_spectrum[k]);
             inside += frequency >= d_band[0] && frequency <= d_band[1] ? power : 0;
             total += power;
         }
     }
     return static_cast<float>(
-        inside / total / std::min(least_band_share, over_white * (d_band[1] - d_band[0])));
+        inside / total /
+        std::min(least_band_share, over_white * (d_band[1] - d_band[0])));
 }
 
 /// At least 1 if the preamble ends somewhere in the row.
@@ -103,14 +105,16 @@ float wanted_signal::preamble_score(const row_set& rows, index i, bool continues
     for (index piece = 0; piece < pieces; ++piece) {
         const index start = piece_start(piece, d_preamble_length);
         const index size = piece_start(piece + 1, d_preamble_length) - start;
-        combine({ { d_preamble + start }, { d_joined + start }, size, length }, d_correlation);
+        combine({ { d_preamble + start }, { d_joined + start }, size, length },
+                d_correlation);
         for (index t = 0; t < length; ++t) {
             d_explained[t] += power_of(d_correlation[t]);
         }
     }
     // A window that is mostly empty would be explained by one piece, by chance.
     const double least_energy = static_cast<double>(d_preamble_length) *
-                                real_inner(rows.row(i), rows.row(i), length) / rows.count();
+                                real_inner(rows.row(i), rows.row(i), length) /
+                                rows.count();
     double energy = real_inner(d_joined, d_joined, overlap);
     double best = 0;
     for (index t = 0; t < length; ++t) {

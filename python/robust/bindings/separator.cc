@@ -27,13 +27,14 @@ py::tuple separate(const array<dsp::complex>& x,
         block,
         { constellations, sps, rolloff, num_sources, wanted_band, wanted_preamble },
         true);
-    const auto push = [&](const dsp::complex* first, dsp::index stride, dsp::index count) {
-        std::array<const dsp::complex*, dsp::max_antennas> rows{};
-        for (dsp::index antenna = 0; antenna < antennas; ++antenna) {
-            rows[antenna] = first + antenna * stride;
-        }
-        return separator.push(rows.data(), count);
-    };
+    const auto push =
+        [&](const dsp::complex* first, dsp::index stride, dsp::index count) {
+            std::array<const dsp::complex*, dsp::max_antennas> rows{};
+            for (dsp::index antenna = 0; antenna < antennas; ++antenna) {
+                rows[antenna] = first + antenna * stride;
+            }
+            return separator.push(rows.data(), count);
+        };
     array<dsp::complex> y({ antennas, length });
     dsp::complex* out = y.mutable_data();
     {
@@ -80,18 +81,19 @@ void bind_separator(py::module_& module)
                          const std::optional<py::object>& wanted_preamble,
                          bool adapt,
                          int status_interval) {
-                 auto block = self::make(num_inputs,
-                                         num_outputs,
-                                         block_size,
-                                         to_list<digital::constellation_sptr>(
-                                             "constellations",
-                                             constellations.value_or(py::tuple()),
-                                             "constellation objects"),
-                                         sps.value_or(0),
-                                         rolloff,
-num_sources.value_or(0),
-to_list<double>("wanted_band", wanted_band.value_or(py::tuple())),
-to_list("wanted_preamble", wanted_preamble.value_or(py::tuple())));
+                 auto block = self::make(
+                     num_inputs,
+                     num_outputs,
+                     block_size,
+                     to_list<digital::constellation_sptr>(
+                         "constellations",
+                         constellations.value_or(py::tuple()),
+                         "constellation objects"),
+                     sps.value_or(0),
+                     rolloff,
+                     num_sources.value_or(0),
+                     to_list<double>("wanted_band", wanted_band.value_or(py::tuple())),
+                     to_list("wanted_preamble", wanted_preamble.value_or(py::tuple())));
                  block->set_adapt(adapt);
                  block->set_status_interval(status_interval);
                  return block;
@@ -108,13 +110,20 @@ to_list("wanted_preamble", wanted_preamble.value_or(py::tuple())));
              "wanted_preamble"_a = py::none(),
              "adapt"_a = true,
              "status_interval"_a = 100000)
-        .def("status", &status_of<self>, "The solution for the last block, as a dictionary.")
+        .def("status",
+             &status_of<self>,
+             "The solution for the last block, as a dictionary.")
         .def(
             "reset", &self::reset, without_gil(), "Forget the sources and their outputs.")
         .def("adapt", &self::adapt, "False if the matrix is held.")
-        .def("set_adapt", &self::set_adapt, "adapt"_a, "Hold the matrix, or let it adapt.")
-        .def("status_interval", &self::status_interval, "Samples between status messages.")
-        .def("set_status_interval", &self::set_status_interval, "samples"_a, "Set the samples between status messages; 0 sends none.");
+        .def(
+            "set_adapt", &self::set_adapt, "adapt"_a, "Hold the matrix, or let it adapt.")
+        .def(
+            "status_interval", &self::status_interval, "Samples between status messages.")
+        .def("set_status_interval",
+             &self::set_status_interval,
+             "samples"_a,
+             "Set the samples between status messages; 0 sends none.");
 
     module.def("separate", &separate);
     module.def("perimeter", &perimeter);

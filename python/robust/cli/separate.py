@@ -68,7 +68,15 @@ def run(args: Namespace) -> Report:
         raise ValueError(f"it needs 2 to 16 antennas, not {antennas.channels}")
     ports = (antennas.channels, args.num_outputs or antennas.channels)
     known = [as_constellation(POINTS[name]) for name in args.constellations]
-    block = bca_separator(*ports, args.block_size, known, args.sps, args.rolloff, num_sources=args.num_sources, wanted_band=args.wanted_band)
+    block = bca_separator(
+        *ports,
+        args.block_size,
+        known,
+        args.sps,
+        args.rolloff,
+        num_sources=args.num_sources,
+        wanted_band=args.wanted_band,
+    )
 
     sigmf_files.import_sigmf()
     name = f"{args.files[0].stem}-separated"

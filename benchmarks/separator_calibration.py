@@ -2,8 +2,9 @@
 """How far the separator's `snr_db` and `separated` can be trusted, on simulated random scenes.
 
 An output's true SINR is that of the best scalar fit of one source, at any delay in the scene,
-while that source is on and no impulse strikes. A result is good if every source has 10 dB or more on some output, and
-is within 3 dB of a Wiener filter trained on the true sources. It is bad if one has under 5 dB.
+while that source is on and no impulse strikes. A result is good if every source has 10 dB or more
+on some output, and is within 3 dB of a Wiener filter trained on the true sources. It is bad if one
+has under 5 dB.
 """
 
 import argparse
@@ -67,7 +68,7 @@ def bounded_source(rng: Generator, n: int) -> Array:
     symbols = rng.choice(POINTS[rng.choice(["bpsk", "qpsk", "8psk", "16qam", "32apsk"])], n)
     sps = int(rng.choice([0, 1, 2, 4, 8]))
     if sps == 0:
-        return np.exp(0.4j * np.cumsum(band_limited(rng, rng.normal(size=n))))
+        return unit(np.exp(0.4j * np.cumsum(band_limited(rng, rng.normal(size=n)))))
     if sps == 1:
         return unit(symbols)
     pulse = firdes.root_raised_cosine(1, sps, 1, 0.35, 12 * sps + 1)

@@ -54,6 +54,11 @@ class Sources(harness.TestCase):
         ):
             self.assert_separates(mix(self.rng, sources, 25), sources)
 
+    def test_keyed_sources_whose_principal_axes_are_even_mixtures(self):
+        sources = np.array([keyed(self.rng, N, 0.5) for _ in range(2)])
+        matrix = np.array([[1, 1], [1, 1j], [1j, 1]])
+        self.assert_separates(mix(self.rng, sources, 25, matrix=matrix), sources)
+
     def test_two_equally_strong_sources_in_noise(self):
         """Their principal axes are their sum and their difference."""
         for _ in range(3):

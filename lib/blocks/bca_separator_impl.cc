@@ -143,8 +143,7 @@ private:
     {
         const std::lock_guard lock(d_mutex);
         d_ending = false;
-        // After a stop in the final flush, what is still inside belongs to the old
-        // stream.
+        // After a stop in the final flush, what is left belongs to the old stream.
         d_separator.discard();
         d_tags.clear();
         d_emitted = d_ready;

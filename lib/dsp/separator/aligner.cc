@@ -8,6 +8,8 @@ namespace {
 constexpr index fewest_samples = 512;
 /// Unrelated signals pass this at one of 4,096 lags once in a million times.
 constexpr float least_contrast = 22;
+/// With zeros after the samples, chance is twice its mean at the small lags.
+constexpr float least_padded_contrast = 2.5f * least_contrast;
 /// A preamble that two senders share stays below this |correlation|^2.
 constexpr float least_height = 0.03f;
 /// Rows that are correlated at no lag are so at the next lags too, but not more.
@@ -69,8 +71,7 @@ float aligner::common_lines(index i, index j) const
            static_cast<float>(d_size);
 }
 
-/// An echo leaves a correlation at no lag. A skew leaves only what the signal's own width
-/// does.
+/// An echo leaves a correlation at no lag. A skew leaves only the signal's own.
 bool aligner::is_pure_delay(index i, const peak& top)
 {
     correlate(i, i);
@@ -144,8 +145,7 @@ aligner::examine(const row_set& inputs, const row_set& rows, const solution& res
 
 void aligner::find_skew(const row_set& inputs, const float* present, finding& found)
 {
-    // Without zeros after the samples, a large delay would wrap around and read as a
-    // lead.
+    // Without padding, a large delay would wrap around and read as a lead.
     d_size = fourier::long_size;
     d_count = d_size / 2;
     const index count = inputs.rows() - 1;
@@ -156,7 +156,7 @@ void aligner::find_skew(const row_set& inputs, const float* present, finding& fo
             load_spectrum(inputs, i, present, seen);
             for (index j = 1; j < i; ++j) {
                 const peak top = correlate(j, i);
-                if (top.contrast > std::max(contrast(j, i), least_contrast)) {
+                if (top.contrast > std::max(contrast(j, i), least_padded_contrast)) {
                     contrast(j, i) = contrast(i, j) = top.contrast;
                     lag(j, i) = is_pure_delay(i, top) ? top.lag : 0;
                     lag(i, j) = -lag(j, i);

@@ -47,8 +47,7 @@ assessor::assessor(index inputs, index capacity)
 }
 
 /// With as many rows as sources, one leaks into another by the first-order cumulants, and
-/// that explains the envelopes' cumulant. A further bounded source makes it more
-/// negative.
+/// that explains the envelopes' cumulant. A further bounded source lowers it.
 void assessor::weigh_pairs(const row_set& rows,
                            const aligner::finding& lags,
                            const solution& result,
@@ -123,8 +122,7 @@ void assessor::weigh_copies(const aligner::finding& lags,
     for (index i = 1; i <= result.sources; ++i) {
         evidence& row = d_rows[i];
         for (index j = 1; j <= result.sources; ++j) {
-            // Only between two sums of the same sources do the samples' correlations
-            // cancel.
+            // The samples' correlations cancel only between two mixtures.
             if (lags.echoed(i, j) > lags.copied(i, j) + accounted / 4) {
                 found.copied = found.smeared = true;
                 row.least_share = mixture_share;
@@ -171,8 +169,7 @@ void assessor::weigh_gaussian_sources(const solution& result, assessment& found)
         gaussian[i] = result.state[i].kind == source_kind::gaussian &&
                       result.state[i].evident && !d_rows[i].profile.bursty();
     }
-    // One white signal over one direction of noise is just what two such signals look
-    // like.
+    // Two white signals look just like one over one direction of noise.
     const row_profile& first = d_rows[1].profile;
     const bool unproven = result.dimensions() <= 2 && gaussian[1] &&
                           first.independent_samples > white * first.active_samples;

@@ -30,8 +30,7 @@ void hint_refiner::refine(solution& result)
         row_state& row = result.state[i];
         row.alignment.reset();
         row.symbol_noise_share.reset();
-        // A noisy source passes for a Gaussian one, and gains from the hints all the
-        // same.
+        // A noisy source passes for a Gaussian one, and still gains from the hints.
         if (row.kind == source_kind::sparse) {
             continue;
         }

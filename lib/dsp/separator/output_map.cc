@@ -60,8 +60,7 @@ void output_map::forget()
 }
 
 /// The squared cosine between each source and each output's signature. A signature is
-/// uncertain along any stronger signal, so those directions are scaled down to its own
-/// level.
+/// uncertain along any stronger signal, so those are scaled down to its own level.
 output_map::score_table output_map::likeness(const solution& result) const
 {
     const small_matrix paths =

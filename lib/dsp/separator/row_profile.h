@@ -24,8 +24,7 @@ struct row_profile {
 
     bool bursty() const { return quiet_samples > 0; }
 
-    /// The M2M4 estimate: the share of noise that would take a constant modulus to this
-    /// kurtosis.
+    /// The M2M4 estimate: the noise that takes a constant modulus to this kurtosis.
     float constant_modulus_noise_share() const;
 
     /// At least 1 if the row is flatter than noise can be made to look in so many

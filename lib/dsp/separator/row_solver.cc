@@ -12,8 +12,7 @@ constexpr int last_soft_stage = 3;
 constexpr int soft_sweeps = 30;
 constexpr std::array sweeps_from_last_soft_stage{ soft_sweeps, 12, 3 };
 
-/// The envelopes of two rows are dependent if they show it by so many standard
-/// deviations.
+/// Two envelopes must depend on each other by so many standard deviations.
 constexpr float saddle_sigmas = 3;
 
 /// From few samples a fence is too rough to be worth it on a link with no impulses.
@@ -59,6 +58,50 @@ constexpr double most_rest_power = 3;
 constexpr index fewest_even_rows = 3;
 constexpr double even_spread = 3.3;
 
+/// Replaces rows i and j < i by their sum and their difference, with row j turned by
+/// `angle`.
+void turn_pair(row_set& rows, index i, index j, double angle)
+{
+    small_row sum = small_row::Unit(i + 1, i);
+    sum[j] = std::polar(1.0, angle);
+    rows.replace(i, sum);
+    sum[j] *= -2;
+    rows.replace(j, sum);
+    rows.normalize(i);
+    rows.normalize(j);
+}
+
+/// The angle at which two rows' sum and difference are clearly sparser than they are.
+std::optional<float> sparser_turn(const row_set& rows, index i, index j)
+{
+    constexpr int angles = 8;
+    constexpr index most_samples = 2048;
+    constexpr float near_zero = 0.05f;
+    constexpr float clear_gain = 0.2f; // of the samples, in both rows together
+    const index stride = rows.length() / most_samples + 1;
+    // The share of samples in which a x + b y is near zero.
+    const auto zeros = [&](complex a, complex b) {
+        index count = 0;
+        for (index t = 0; t < rows.length(); t += stride) {
+            count +=
+                power_of(a * rows.row(i)[t] + b * rows.row(j)[t]) < near_zero ? 1 : 0;
+        }
+        return static_cast<float>(count * stride) / rows.count();
+    };
+    float most = zeros(1, 0) + zeros(0, 1) + clear_gain;
+    std::optional<float> best;
+    for (int k = 0; k < angles; ++k) {
+        const float angle = two_pi * static_cast<float>(k) / (2 * angles);
+        const complex turn = std::polar(std::sqrt(0.5f), angle);
+        const float share = zeros(std::abs(turn), turn) + zeros(std::abs(turn), -turn);
+        if (share > most) {
+            most = share;
+            best = angle;
+        }
+    }
+    return best;
+}
+
 } // namespace
 
 row_solver::row_solver(index capacity)
@@ -99,14 +142,7 @@ bool row_solver::leave_saddles(row_set& rows, index first, index last)
                 saddle_sigmas /
                 std::sqrt(std::min(x.independent_samples, y.independent_samples) + 1);
             if (common.envelope < std::min(-by_chance, (x.kurtosis + y.kurtosis) / 4)) {
-                const auto phase = std::polar(1.0, std::arg(-common.twist) / 2.0);
-                small_row sum = small_row::Unit(i + 1, i);
-                sum[j] = phase;
-                rows.replace(i, sum);
-                sum[j] = -2.0 * phase;
-                rows.replace(j, sum);
-                rows.normalize(i);
-                rows.normalize(j);
+                turn_pair(rows, i, j, std::arg(-common.twist) / 2);
                 turned.set(i).set(j);
             }
         }
@@ -166,6 +202,14 @@ void row_solver::thin_out(row_set& rows, index first, index last)
             rows.normalize(i);
         }
         floor = std::max(floor * floor_decay, sparse_floor);
+        // Keyed sources have no kurtosis to lead the steps off an even mixture of two.
+        for (index i = first; sweep == soft_sweeps / 2 && i <= last; ++i) {
+            for (index j = first; j < i; ++j) {
+                if (const auto angle = sparser_turn(rows, i, j)) {
+                    turn_pair(rows, i, j, *angle);
+                }
+            }
+        }
     }
 }
 
@@ -259,8 +303,7 @@ void row_solver::anneal(const batch& job, bool stop_rule)
             job.state[i].sharpness = due[i] ? stage : job.state[i].sharpness;
         }
         if (due.any()) {
-            // At a biased solution the fence would hide the very samples that can correct
-            // it.
+            // At a biased solution the fence would hide the samples that correct it.
             set_weights(job, stop_rule);
             going &= ~solve_stage(job, due, stage, stop_rule);
         }

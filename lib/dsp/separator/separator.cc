@@ -204,8 +204,7 @@ void separator::review()
 void separator::solve()
 {
     close_block();
-    // What is left of a block that is mostly missing would be worse than the last
-    // solution.
+    // A block that is mostly missing would give a worse solution than the last.
     const index fewest =
         std::max(fewest_samples(d_antennas), d_started ? d_block_size / 2 : 0);
     if (d_inputs.count() >= static_cast<float>(fewest)) {

@@ -94,8 +94,7 @@ private:
     small_matrix d_mixing;
 };
 
-/// The eigenvalues of a Hermitian matrix in ascending order, and its eigenvectors as
-/// columns.
+/// Of a Hermitian matrix: ascending eigenvalues, and eigenvectors as columns.
 struct eigensystem {
     explicit eigensystem(const small_matrix& hermitian);
 

@@ -244,8 +244,7 @@ void source_counter::count(const row_set& inputs,
     }
     choose_kinds(result, flat + 1);
     if (result.images) {
-        // What the sources draw on the rest is no longer harmless once the images are
-        // back.
+        // What the sources draw on the rest does harm once the images are back.
         result.steer(row_mask().set());
         result.rows.reassign(inputs, small_matrix(result.basis()));
     }

@@ -100,6 +100,18 @@ aligner::peak aligner::correlate(index i, index j)
     return found;
 }
 
+/// The share of one row that is the other at some delay, or 0 if none is beyond chance.
+float aligner::late_share(const solution& result, index i, index j)
+{
+    const peak top = correlate(j, i);
+    // Short bursts fill few lags, so the mean of all understates chance.
+    const float samples = std::max(result.state[i].profile.independent_samples,
+                                   result.state[j].profile.independent_samples);
+    const bool shows = std::min(top.contrast, top.height * samples) > least_contrast &&
+                       top.height > least_height + over_zero_lag * top.at_zero;
+    return shows ? top.height : 0;
+}
+
 aligner::finding
 aligner::examine(const row_set& inputs, const row_set& rows, const solution& result)
 {
@@ -110,30 +122,19 @@ aligner::examine(const row_set& inputs, const row_set& rows, const solution& res
     }
     d_count = d_size = fourier::size_for(rows.length());
     d_start = rows.strongest_part(1, d_size, d_size / 2);
-    for (const view seen : { view::samples, view::envelope }) {
-        for (index i = 1; i <= last; ++i) {
-            load_spectrum(rows, i, rows.present(), seen);
-            for (index j = 1; j < i; ++j) {
-                // Any two bursts have like envelopes.
-                if (seen == view::envelope && (result.state[i].profile.bursty() ||
-                                               result.state[j].profile.bursty())) {
-                    continue;
-                }
-                const peak top = correlate(j, i);
-                // Short bursts fill few lags, so the mean of all understates chance.
-                const float samples =
-                    std::max(result.state[i].profile.independent_samples,
-                             result.state[j].profile.independent_samples);
-                if (std::min(top.contrast, top.height * samples) > least_contrast &&
-                    top.height > least_height + over_zero_lag * top.at_zero) {
-                    pair_table& table =
-                        seen == view::samples ? found.copied : found.echoed;
-                    table(i, j) = table(j, i) = top.height;
-                }
-                if (seen == view::envelope) {
-                    found.common_clock(i, j) = found.common_clock(j, i) =
-                        common_lines(i, j);
-                }
+    for (index i = 1; i <= last; ++i) {
+        load_spectrum(rows, i, rows.present(), view::samples);
+        for (index j = 1; j < i; ++j) {
+            found.copied(i, j) = found.copied(j, i) = late_share(result, i, j);
+        }
+    }
+    for (index i = 1; i <= last; ++i) {
+        load_spectrum(rows, i, rows.present(), view::envelope);
+        for (index j = 1; j < i; ++j) {
+            // Any two bursts have like envelopes.
+            if (!result.state[i].profile.bursty() && !result.state[j].profile.bursty()) {
+                found.echoed(i, j) = found.echoed(j, i) = late_share(result, i, j);
+                found.common_clock(i, j) = found.common_clock(j, i) = common_lines(i, j);
             }
         }
     }

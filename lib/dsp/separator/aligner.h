@@ -43,6 +43,7 @@ private:
     void load_spectrum(const row_set& rows, index i, const float* present, view seen);
     Eigen::Map<const Eigen::ArrayXcf> spectrum(index i) const;
     peak correlate(index i, index j);
+    float late_share(const solution& result, index i, index j);
     float common_lines(index i, index j) const;
     bool is_pure_delay(index i, const peak& top);
     void find_skew(const row_set& inputs, const float* present, finding& found);

@@ -22,14 +22,21 @@ constexpr float least_shared = 0.01f;
 
 /// A row is a copy if other rows account for this share of it.
 constexpr float accounted = 0.6f;
+/// It adds little to one row that accounts for this.
+constexpr float repeated = 0.3f;
+/// Distinct signals cannot account for more than all of a row, give or take chance.
+constexpr float most_explained = 1.3f;
+/// A copy correlates its samples about as well as its envelope, and no worse than by
+/// this.
+constexpr float cancelled = 0.15f;
 /// A row with an echo in another is clean at 8 dB, which the edge of any pulse can show.
 constexpr float clean_share = 0.14f;
 
 /// A row with this share of independent samples is white.
 constexpr float white = 0.95f;
 
-/// An antenna that hears nothing shares about this over n of its power with each source.
-constexpr double chance_correlation = 12;
+/// However short the block, a dead antenna has less than this of its power from the
+/// sources.
 constexpr double most_heard_when_dead = 0.1;
 
 /// Of |y|^2 at unit power.
@@ -107,57 +114,60 @@ void assessor::weigh_pairs(const row_set& rows,
                                   total_shared > least_shared);
 }
 
+/// The interference that its copies prove in row i.
+float assessor::copied_interference(const aligner::finding& lags, index sources, index i)
+{
+    const auto explained = [&](index row) { return lags.copied.row(row).sum(); };
+    float share = 0;
+    for (index j = 1; j <= sources; ++j) {
+        // Neither row is a copy of the other, so they share a part of what they hold.
+        if (std::max(explained(i), explained(j)) < accounted) {
+            share = std::max(share, std::sqrt(lags.copied(i, j)));
+        }
+    }
+    // Copies of several rows, unless those are themselves one signal.
+    if (explained(i) < most_explained) {
+        share = std::max(share, explained(i) - lags.copied.row(i).maxCoeff());
+    }
+    return share;
+}
+
 /// With antennas to spare, a late copy gets a row of its own, and the sources stay clean.
 /// The other rows then account for all of that row.
 void assessor::weigh_copies(const aligner::finding& lags,
                             const solution& result,
                             assessment& found)
 {
-    found.skew = lags.skew;
-    for (index input = 0; input < result.inputs(); ++input) {
-        found.skewed[input] = lags.skew[input] != 0;
-    }
-    const Eigen::Array<float, max_rows, 1> explained = lags.copied.rowwise().sum();
-    row_mask clean;
+    Eigen::Array<float, 1, max_rows> clean = decltype(clean)::Zero();
     for (index i = 1; i <= result.sources; ++i) {
         evidence& row = d_rows[i];
-        for (index j = 1; j <= result.sources; ++j) {
-            // The samples' correlations cancel only between two mixtures.
-            if (lags.echoed(i, j) > lags.copied(i, j) + accounted / 4) {
-                found.copied = found.smeared = true;
-                row.least_share = mixture_share;
-            }
-            found.repeats[i] =
-                found.repeats[i] || (j < i && lags.copied(i, j) > accounted / 2);
+        const auto copied = lags.copied.row(i);
+        // The samples' correlations cancel only between two mixtures.
+        if (((lags.echoed.row(i) - copied).segment(1, result.sources) > cancelled)
+                .any()) {
+            found.copied = found.smeared = true;
+            row.least_share = mixture_share;
         }
-        if (explained[i] == 0) {
+        found.repeats[i] = (copied.head(i) > repeated).any();
+        if (copied.sum() == 0) {
             continue;
         }
         found.copied = true;
         row.model_holds = false;
-        for (index j = 1; j <= result.sources && row.edge_share > sharp_share; ++j) {
-            if (lags.copied(i, j) > 0 &&
-                std::max(explained[i], explained[j]) < accounted) {
-                row.least_share = std::max(row.least_share, std::sqrt(lags.copied(i, j)));
-            }
-        }
-        if (row.edge_share > sharp_share && explained[i] < 1 + accounted / 2) {
+        if (row.edge_share > sharp_share) {
             row.least_share =
-                std::max(row.least_share, explained[i] - lags.copied.row(i).maxCoeff());
+                std::max(row.least_share, copied_interference(lags, result.sources, i));
         }
         // Two rows that are the same signal could only be mixtures by a coincidence.
-        clean[i] = std::max(row.edge_share, row.least_share) < clean_share ||
-                   lags.copied.row(i).maxCoeff() > 1 - clean_share;
+        const float doubt =
+            std::min(std::max(row.edge_share, row.least_share), 1 - copied.maxCoeff());
+        clean[i] = doubt < clean_share ? 1 : 0;
     }
     for (index i = 1; i <= result.sources; ++i) {
-        float by_clean_rows = 0;
-        for (index j = 1; j <= result.sources; ++j) {
-            by_clean_rows += clean[j] ? lags.copied(i, j) : 0;
-        }
         // A faint copy is mostly noise.
-        const float signal = std::min(1 - d_rows[i].edge_share, 1.0f);
-        found.smeared = found.smeared || (explained[i] > 0 && !clean[i] &&
-                                          !(by_clean_rows > accounted * signal));
+        const float signal = 1 - d_rows[i].edge_share;
+        const bool redundant = (lags.copied.row(i) * clean).sum() > accounted * signal;
+        found.smeared |= !d_rows[i].model_holds && clean[i] == 0 && !redundant;
     }
 }
 
@@ -233,6 +243,10 @@ assessor::assess(const row_set& inputs, const row_set& rows, const solution& res
     weigh_copies(lags, result, found);
     if (result.sources > 0) {
         weigh_gaussian_sources(result, found);
+    }
+    found.skew = lags.skew;
+    for (index input = 0; input < result.inputs(); ++input) {
+        found.skewed[input] = lags.skew[input] != 0;
     }
     found.duplicated = result.duplicated;
     found.dead = dead_inputs(result, rows.count() + 1) & ~found.skewed;

@@ -63,6 +63,8 @@ private:
     void
     weigh_copies(const aligner::finding& lags, const solution& result, assessment& found);
     void weigh_gaussian_sources(const solution& result, assessment& found);
+    static float
+    copied_interference(const aligner::finding& lags, index sources, index i);
     double input_noise(const solution& result) const;
     static solution::input_set dead_inputs(const solution& result, float samples);
 

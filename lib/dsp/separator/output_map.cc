@@ -96,6 +96,19 @@ output_map::score_table output_map::likeness(const solution& result) const
     return table;
 }
 
+/// Gives a known source the phase that it had, and the gain unless its level has jumped.
+void output_map::restore_gain(const output_state& output, solution& result)
+{
+    const auto weights = result.basis().row(output.row).tail(result.inputs());
+    const std::complex<double> response = weights.cwiseProduct(output.signature).sum();
+    if (const double change = std::abs(response); change > 0) {
+        const double range =
+            (output.wandering > 0 ? wandering_agc : steady_agc).same_level;
+        const bool as_before = change > 1 / range && change < range;
+        result.scale(output.row, (as_before ? 1 : change) / response);
+    }
+}
+
 void output_map::match(solution& result, row_mask repeats)
 {
     for (index row = 1; row <= result.sources; ++row) {
@@ -119,17 +132,7 @@ void output_map::match(solution& result, row_mask repeats)
         output.newcomer = !known;
         d_pinned = d_pinned && (known || chosen > 0);
         if (known) {
-            const std::complex<double> response = result.basis()
-                                                      .row(output.row)
-                                                      .tail(result.inputs())
-                                                      .cwiseProduct(output.signature)
-                                                      .sum();
-            if (const double change = std::abs(response); change > 0) {
-                const double range =
-                    (output.wandering > 0 ? wandering_agc : steady_agc).same_level;
-                const bool as_before = change > 1 / range && change < range;
-                result.scale(output.row, (as_before ? 1 : change) / response);
-            }
+            restore_gain(output, result);
         }
         if (!known || output.wandering == 0) {
             output.power = result.state[output.row].profile.power;

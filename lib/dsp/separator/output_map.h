@@ -51,6 +51,7 @@ private:
         Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, max_rows, max_rows>;
 
     score_table likeness(const solution& result) const;
+    static void restore_gain(const output_state& output, solution& result);
     static void steady_level(output_state& output, solution& result);
     void fill_spare_outputs(const solution& result);
 

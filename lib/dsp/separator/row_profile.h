@@ -7,6 +7,10 @@
 
 namespace gr::robust::dsp {
 
+/// n |correlation|^2 between n samples of unrelated rows is about 1, and rarely above
+/// this.
+constexpr double chance_correlation = 12;
+
 /// What a row looks like while it is on.
 struct row_profile {
     float power = 0;

@@ -8,8 +8,6 @@ namespace {
 /// and its image too, but of similar power, or else the stronger is far from circular.
 constexpr double image_rejection = 32;
 constexpr double most_noncircularity = 0.1;
-/// n |correlation|^2 between unrelated rows is about 1, and rarely above this.
-constexpr double chance_correlation = 12;
 
 /// A receiver's own filter leaves its noise correlated by less than this.
 constexpr double coloured = 0.4;

@@ -33,8 +33,6 @@ constexpr float plain_edge_db = 15;
 constexpr float new_source_flatness = 1.3f;
 /// A signature turns by less than this in a block, in radians squared.
 constexpr double widest_turn = 0.04;
-/// n |correlation|^2 between unrelated rows is rarely above this.
-constexpr double chance_correlation = 12;
 
 constexpr float notable_snr_change_db = 4;
 

@@ -32,8 +32,12 @@ constexpr float cancelled = 0.15f;
 /// A row with an echo in another is clean at 8 dB, which the edge of any pulse can show.
 constexpr float clean_share = 0.14f;
 
-/// A row with this share of independent samples is white.
-constexpr float white = 0.95f;
+/// The solver can flatten noise by this over the root of its independent samples.
+constexpr double chance_flatness = 5;
+constexpr double bounded_misfit = 0.3;
+
+/// A row is white if neighbouring samples have less than this |correlation|^2.
+constexpr double least_colour = 0.01;
 
 /// However short the block, a dead antenna has less than this of its power from the
 /// sources.
@@ -171,7 +175,9 @@ void assessor::weigh_copies(const aligner::finding& lags,
     }
 }
 
-void assessor::weigh_gaussian_sources(const solution& result, assessment& found)
+void assessor::weigh_gaussian_sources(const row_set& rows,
+                                      const solution& result,
+                                      assessment& found)
 {
     row_mask gaussian;
     for (index i = 1; i <= result.sources; ++i) {
@@ -179,14 +185,44 @@ void assessor::weigh_gaussian_sources(const solution& result, assessment& found)
         gaussian[i] = result.state[i].kind == source_kind::gaussian &&
                       result.state[i].evident && !d_rows[i].profile.bursty();
     }
-    // Two white signals look just like one over one direction of noise.
-    const row_profile& first = d_rows[1].profile;
-    const bool unproven = result.dimensions() <= 2 && gaussian[1] &&
-                          first.independent_samples > white * first.active_samples;
+    // Two Gaussian signals look like one over one direction of noise, unless only that is
+    // white.
+    const auto is_white = [&](index i) {
+        const const_planar y = rows.row(i);
+        const double colour = power_of(inner(y, y + 1, rows.length() - 1) /
+                                       real_inner(y, y, rows.length()));
+        return colour < least_colour + chance_correlation / rows.count();
+    };
+    const bool unproven =
+        gaussian.any() && result.dimensions() == result.sources + 1 &&
+        (!is_white(result.dimensions()) || (result.sources == 1 && is_white(1)));
     found.unresolved = gaussian.count() > 1 || unproven;
     for (index i = 1; found.unresolved && i <= result.sources; ++i) {
         d_rows[i].least_share = gaussian[i] ? mixture_share : d_rows[i].least_share;
     }
+}
+
+/// The error that a blind fit leaves in row i. Two rows are told apart by the flatness
+/// that they have beyond chance, or if either is not always on, by that.
+double assessor::misfit(const solution& result, index i) const
+{
+    const auto contrast = [&](index row) {
+        const row_profile& profile = d_rows[row].profile;
+        if (profile.bursty() || result.state[row].kind == source_kind::sparse) {
+            return 1.0;
+        }
+        const double by_chance =
+            chance_flatness / std::sqrt(profile.independent_samples + 1);
+        return std::clamp(-profile.kurtosis - by_chance, 1e-3, 1.0);
+    };
+    double total = 0;
+    for (index j = 1; j <= result.sources; ++j) {
+        total += j == i ? 0 : 1 / std::pow(contrast(i) + contrast(j), 2);
+    }
+    // Decorrelating is less precise than fitting a boundary.
+    const double weight =
+        result.state[i].kind == source_kind::gaussian ? 1 : bounded_misfit;
+    return weight * total / (d_rows[i].profile.independent_samples + 1);
 }
 
 /// The noise power at an input: that of the rest, or the least that an edge allows.
@@ -241,9 +277,7 @@ assessor::assess(const row_set& inputs, const row_set& rows, const solution& res
     const aligner::finding lags = d_aligner.examine(inputs, rows, result);
     weigh_pairs(rows, lags, result, found);
     weigh_copies(lags, result, found);
-    if (result.sources > 0) {
-        weigh_gaussian_sources(result, found);
-    }
+    weigh_gaussian_sources(rows, result, found);
     found.skew = lags.skew;
     for (index input = 0; input < result.inputs(); ++input) {
         found.skewed[input] = lags.skew[input] != 0;
@@ -261,15 +295,11 @@ assessor::assess(const row_set& inputs, const row_set& rows, const solution& res
         const bool vouched = !bounded || result.sources < result.dimensions();
         if (share > sharp_share && vouched && row.model_holds && !found.mixed &&
             !found.smeared) {
-            // Decorrelating leaves an error of 1 / n for each other source.
-            const double misfit = bounded ? 0
-                                          : static_cast<double>(result.sources - 1) /
-                                                (row.profile.independent_samples + 1);
             share = std::min(share,
                              noise * result.noise_gain(i) / (row.profile.power + 1e-30f) +
-                                 row.leaked_share + misfit);
+                                 row.leaked_share + misfit(result, i));
         }
-        if (share > sharp_share && (found.mixed || found.smeared)) {
+        if (share > sharp_share && (found.mixed || found.copied)) {
             // A sum of two pulse trains has as good an edge as one of 16-QAM.
             share = std::max<double>(share, row.profile.constant_modulus_noise_share());
         }

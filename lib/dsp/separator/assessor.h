@@ -62,9 +62,12 @@ private:
                      assessment& found);
     void
     weigh_copies(const aligner::finding& lags, const solution& result, assessment& found);
-    void weigh_gaussian_sources(const solution& result, assessment& found);
+    void weigh_gaussian_sources(const row_set& rows,
+                                const solution& result,
+                                assessment& found);
     static float
     copied_interference(const aligner::finding& lags, index sources, index i);
+    double misfit(const solution& result, index i) const;
     double input_noise(const solution& result) const;
     static solution::input_set dead_inputs(const solution& result, float samples);
 

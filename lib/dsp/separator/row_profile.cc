@@ -98,7 +98,10 @@ float least_noise_share(const row_profile& row, float edge_share)
     const bool one_ring =
         edge_share < sharp && (kurtosis < flattest_rings ||
                                row.independent_samples < white * row.active_samples);
-    const float flattest = kurtosis - 1 / std::sqrt(row.independent_samples + 1);
+    // A sharp edge is given the benefit of the kurtosis's own scatter.
+    const float scatter =
+        edge_share < sharp ? 2 / std::sqrt(row.independent_samples + 1) : 0;
+    const float flattest = kurtosis - scatter;
     return one_ring ? row.constant_modulus_noise_share()
                     : noise_share_at(flattest / least_flat_rings);
 }

@@ -42,7 +42,10 @@ public:
     {
         d_options.set(&options::track_carrier, on);
     }
-    double carrier_bandwidth() const override { return d_options.get().carrier_bandwidth; }
+    double carrier_bandwidth() const override
+    {
+        return d_options.get().carrier_bandwidth;
+    }
     void set_carrier_bandwidth(double bandwidth) override
     {
         d_options.set(&options::carrier_bandwidth, bandwidth);

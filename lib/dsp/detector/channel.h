@@ -25,13 +25,16 @@ struct channel {
     /// The response at a sample, counted from the first one that a symbol touches.
     complex response(index sample) const
     {
-        return sample >= 0 && sample < span() * sps ? phases[sample % sps].taps[tap_of(sample)] : 0;
+        return sample >= 0 && sample < span() * sps
+                   ? phases[sample % sps].taps[tap_of(sample)]
+                   : 0;
     }
     index tap_of(index sample) const { return span() - 1 - sample / sps; }
 
     index sps;
     /// Each sampling phase as a filter from symbols to samples.
-    std::array<filter, max_sps> phases{ filter({ 2 * reach + 1, 0, 1 }), filter({ 2 * reach + 1, 0, 1 }) };
+    std::array<filter, max_sps> phases{ filter({ 2 * reach + 1, 0, 1 }),
+                                        filter({ 2 * reach + 1, 0, 1 }) };
 };
 
 } // namespace gr::robust::dsp

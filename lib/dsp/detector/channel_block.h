@@ -13,12 +13,16 @@ class channel_block
 public:
     channel_block(index sps, index capacity)
         : d_sps(sps),
-          d_rows{ segment({ 2 * channel::reach + 1, 0, 1 }, capacity), segment({ 2 * channel::reach + 1, 0, 1 }, capacity) }
+          d_rows{ segment({ 2 * channel::reach + 1, 0, 1 }, capacity),
+                  segment({ 2 * channel::reach + 1, 0, 1 }, capacity) }
     {
     }
 
     /// Both pointers are at the first symbol's own. The symbols around must be there too.
-    void evaluate(const channel& model, const_planar symbols, const_planar samples, index count)
+    void evaluate(const channel& model,
+                  const_planar symbols,
+                  const_planar samples,
+                  index count)
     {
         for (index p = 0; p < d_sps; ++p) {
             d_rows[p].run_forward(model.phases[p], symbols + -model.postcursors(), count);
@@ -33,7 +37,8 @@ public:
     template <typename Measure>
     float mean(Measure measure) const
     {
-        return d_sps == 1 ? measure(d_rows[0]) : (measure(d_rows[0]) + measure(d_rows[1])) / 2;
+        return d_sps == 1 ? measure(d_rows[0])
+                          : (measure(d_rows[0]) + measure(d_rows[1])) / 2;
     }
 
     /// Weighs the errors. The samples times 1 + the result would fit the channel best.
@@ -41,7 +46,8 @@ public:
     {
         weighted_sums& all = d_sums = {};
         for (index p = 0; p < d_sps; ++p) {
-            const weighted_sums& sums = d_rows[p].weigh({ criterion::correntropy, median_error });
+            const weighted_sums& sums =
+                d_rows[p].weigh({ criterion::correntropy, median_error });
             all.error_energy += sums.error_energy;
             all.projection += sums.projection;
             all.output_energy += sums.output_energy;
@@ -50,7 +56,10 @@ public:
         return std::conj(excess) / (power_of(excess) + 1e-12f) - 1.0f;
     }
 
-    float phase_variance() const { return d_sums.phase_variance() / static_cast<float>(d_sps); }
+    float phase_variance() const
+    {
+        return d_sums.phase_variance() / static_cast<float>(d_sps);
+    }
 
     segment& operator[](index phase) { return d_rows[phase]; }
     const segment& operator[](index phase) const { return d_rows[phase]; }

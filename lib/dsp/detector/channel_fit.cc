@@ -46,14 +46,19 @@ float channel_fit::load(symbol_run run, const correction& with)
 float channel_fit::evaluate(const channel& model, const extent& paths, index count)
 {
     const index first = paths.postcursors;
-    d_block.evaluate(model, d_symbols + (channel::reach + first), d_samples + first * model.sps, count - first - paths.precursors);
+    d_block.evaluate(model,
+                     d_symbols + (channel::reach + first),
+                     d_samples + first * model.sps,
+                     count - first - paths.precursors);
     return d_block.mean([](const segment& rows) { return rows.median_error(); });
 }
 
 /// Of the last evaluation.
 float channel_fit::misfit()
 {
-    const float residuals = d_block.mean([](const segment& rows) { return robust_mean(rows.error_powers(), rows.count()); });
+    const float residuals = d_block.mean([](const segment& rows) {
+        return robust_mean(rows.error_powers(), rows.count());
+    });
     const float samples = d_block.mean([this](const segment& rows) {
         for (index t = 0; t < rows.count(); ++t) {
             d_powers[t] = power_of(rows.desired()[t]);
@@ -63,10 +68,12 @@ float channel_fit::misfit()
     return (residuals + 1e-20f) / (samples + 1e-20f);
 }
 
-training_score channel_fit::score(const channel& known, const block_request& training, float resolution)
+training_score
+channel_fit::score(const channel& known, const block_request& training, float resolution)
 {
     const float power = load(training.run, training.correction);
-    const float error = evaluate(known, { known.precursors(), known.postcursors() }, training.run.count);
+    const float error =
+        evaluate(known, { known.precursors(), known.postcursors() }, training.run.count);
     return { misfit(), error / resolution, power, d_block.weigh(error) };
 }
 
@@ -75,7 +82,8 @@ float channel_fit::fit(const fit_request& given)
     symbol_run run = given.run.first(given.known);
     run.limit = 2 * std::sqrt(run.level);
     const float power = std::max(d_conditioner.power_of(run), 1e-12f * run.level);
-    const float frequency = given.find_frequency ? d_search.find(run, given.hints.frequency) : 0;
+    const float frequency =
+        given.find_frequency ? d_search.find(run, given.hints.frequency) : 0;
     d_result = { { 1 / std::sqrt(power), { 0, frequency } }, run.timing };
     for (filter& phase : d_channel.phases) {
         phase.shape.forward_taps = window;
@@ -107,7 +115,8 @@ float channel_fit::fit(const fit_request& given)
     return misfit() * optimism();
 }
 
-channel_fit::extent channel_fit::search_paths(const fit_request& given, const symbol_run& run)
+channel_fit::extent channel_fit::search_paths(const fit_request& given,
+                                              const symbol_run& run)
 {
     extent paths{ 0, 0 };
     for (int round = 0; round < 8; ++round) {
@@ -116,14 +125,17 @@ channel_fit::extent channel_fit::search_paths(const fit_request& given, const sy
     }
     // A path too weak to stand out may still lie next to the others.
     paths = significant_extent(7);
-    return { std::min(paths.precursors + 1, channel::reach), std::min(paths.postcursors + 1, channel::reach) };
+    return { std::min(paths.precursors + 1, channel::reach),
+             std::min(paths.postcursors + 1, channel::reach) };
 }
 
 void channel_fit::restrict_prior(const extent& paths)
 {
     for (index i = 0; i < window; ++i) {
         const index l = channel::reach - i;
-        d_prior[i] = l >= -paths.precursors && l <= paths.postcursors ? std::max(d_prior[i], 1e-3f) : ruled_out;
+        d_prior[i] = l >= -paths.precursors && l <= paths.postcursors
+                         ? std::max(d_prior[i], 1e-3f)
+                         : ruled_out;
     }
 }
 
@@ -135,11 +147,15 @@ float channel_fit::optimism() const
 }
 
 /// One reweighted Newton step for each phase, then for the frequency and the priors.
-void channel_fit::refit(const fit_request& given, const symbol_run& run, const extent& paths, bool is_first)
+void channel_fit::refit(const fit_request& given,
+                        const symbol_run& run,
+                        const extent& paths,
+                        bool is_first)
 {
     load(run, d_result.correction);
     const float median_error = evaluate(d_channel, paths, run.count);
-    const float noise = is_first ? std::min(median_error, given.hints.noise_share) : median_error * optimism();
+    const float noise = is_first ? std::min(median_error, given.hints.noise_share)
+                                 : median_error * optimism();
     d_block.weigh(std::max(noise, median_error));
     const index rows = d_block[0].count();
     const auto phases = static_cast<float>(run.sps);
@@ -175,7 +191,9 @@ void channel_fit::refit(const fit_request& given, const symbol_run& run, const e
                 : std::max(prior[i], 0.3f * noise / static_cast<float>(rows) + 1e-10f);
     }
     if (given.find_frequency && !is_first) {
-        retune(d_result.correction.carrier, step.size(rows), static_cast<float>(rows - 1) / 2 + static_cast<float>(paths.postcursors));
+        retune(d_result.correction.carrier,
+               step.size(rows),
+               static_cast<float>(rows - 1) / 2 + static_cast<float>(paths.postcursors));
     }
 }
 

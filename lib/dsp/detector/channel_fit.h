@@ -23,7 +23,8 @@ public:
     const acquisition& result() const { return d_result; }
 
     /// Of a channel that is already known, and has this search_model::resolution.
-    training_score score(const channel& known, const block_request& training, float resolution);
+    training_score
+    score(const channel& known, const block_request& training, float resolution);
 
 private:
     static constexpr index window = 2 * channel::reach + 1;
@@ -39,7 +40,10 @@ private:
     float optimism() const;
     extent search_paths(const fit_request& given, const symbol_run& run);
     void restrict_prior(const extent& paths);
-    void refit(const fit_request& given, const symbol_run& run, const extent& paths, bool is_first);
+    void refit(const fit_request& given,
+               const symbol_run& run,
+               const extent& paths,
+               bool is_first);
     extent significant_extent(float threshold) const;
     void trim(const extent& paths);
 

@@ -12,7 +12,11 @@ adaptive_filter make_filter()
 
 } // namespace
 
-channel_tracker::channel_tracker(index sps) : d_channel(sps), d_filters{ make_filter(), make_filter() } {}
+channel_tracker::channel_tracker(index sps)
+    : d_channel(sps),
+      d_filters{ make_filter(), make_filter() }
+{
+}
 
 void channel_tracker::restart(const channel& fitted, float error)
 {
@@ -24,7 +28,8 @@ void channel_tracker::restart(const channel& fitted, float error)
     }
 }
 
-timing_error channel_tracker::learn(const channel_block& block, float typical_error, bool adapt)
+timing_error
+channel_tracker::learn(const channel_block& block, float typical_error, bool adapt)
 {
     const index sps = d_channel.sps;
     const index size = d_channel.span() * sps;
@@ -37,7 +42,9 @@ timing_error channel_tracker::learn(const channel_block& block, float typical_er
         }
         if (adapt) {
             d_filters[p].step(block[p], typical_error);
-            copy(d_filters[p].coefficients().taps, d_channel.span(), d_channel.phases[p].taps);
+            copy(d_filters[p].coefficients().taps,
+                 d_channel.span(),
+                 d_channel.phases[p].taps);
         }
     }
     for (index t = 0; adapt && t < count; ++t) {
@@ -50,7 +57,9 @@ timing_error channel_tracker::learn(const channel_block& block, float typical_er
     }
     const tap_slope slope(d_response, d_gradient, size);
     const float energy = slope.energy + 1e-3f;
-    return { slope.projection / (energy * static_cast<float>(count)), typical_error / median_to_mean / (2 * energy), slope.centroid };
+    return { slope.projection / (energy * static_cast<float>(count)),
+             typical_error / median_to_mean / (2 * energy),
+             slope.centroid };
 }
 
 } // namespace gr::robust::dsp

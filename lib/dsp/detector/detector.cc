@@ -17,7 +17,11 @@ receiver::estimator_factory factory_for(const detector_design& design)
 } // namespace
 
 detector::detector(const detector_design& design, const detector_options& options)
-    : receiver(design.sps, design.points, design.training_sequence, sequence_estimator::fewest_training, factory_for(design)),
+    : receiver(design.sps,
+               design.points,
+               design.training_sequence,
+               sequence_estimator::fewest_training,
+               factory_for(design)),
       d_estimator(static_cast<sequence_estimator&>(estimator())),
       d_labels(design.labels),
       d_soft_bits(sequence_estimator::block_symbols * d_labels.bits())
@@ -43,8 +47,10 @@ std::vector<complex> detector::impulse_response() const
 {
     const channel& estimate = d_estimator.estimate();
     const correction applied = current_correction();
-    const complex factor = std::polar(1 / applied.gain / points().scale(), two_pi * applied.carrier.phase);
-    std::vector<complex> taps(d_estimator.has_channel() ? estimate.span() * estimate.sps : 0);
+    const complex factor =
+        std::polar(1 / applied.gain / points().scale(), two_pi * applied.carrier.phase);
+    std::vector<complex> taps(d_estimator.has_channel() ? estimate.span() * estimate.sps
+                                                        : 0);
     for (index n = 0; n < static_cast<index>(taps.size()); ++n) {
         taps[n] = estimate.response(n) * factor;
     }

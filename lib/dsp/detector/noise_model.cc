@@ -17,8 +17,9 @@ void noise_tracker::restart(float median_power)
 {
     noise_model kept = d_model;
     kept.law.freedom = std::min(kept.law.freedom, 4.0f);
-    kept.law.scale =
-        std::max(median_power / median_to_mean / (1 + 1.5f * kept.persistence) / kept.colour, 1e-7f);
+    kept.law.scale = std::max(median_power / median_to_mean /
+                                  (1 + 1.5f * kept.persistence) / kept.colour,
+                              1e-7f);
     reset();
     d_model = kept;
 }

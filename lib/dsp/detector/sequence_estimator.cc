@@ -28,14 +28,18 @@ constexpr float longest_rebuild_interval = 512;
 
 } // namespace
 
-sequence_estimator::sequence_estimator(index sps, const slicer& points, const symbol_schedule& schedule)
+sequence_estimator::sequence_estimator(index sps,
+                                       const slicer& points,
+                                       const symbol_schedule& schedule)
     : d_sps(sps),
       d_points(points),
       d_fit_symbols(std::min(schedule.length(), most_fit_symbols)),
       d_fit(sps, d_fit_symbols),
       d_tracker(sps),
       d_search(points.alphabet().points),
-      d_path(sps, static_cast<index>(points.alphabet().points.size()), sequence_search::depth),
+      d_path(sps,
+             static_cast<index>(points.alphabet().points.size()),
+             sequence_search::depth),
       d_block(sps, block_symbols),
       d_conditioner((block_symbols + reach_symbols) * sps),
       d_samples((block_symbols + reach_symbols) * sps),
@@ -47,7 +51,8 @@ sequence_estimator::sequence_estimator(index sps, const slicer& points, const sy
 
 symbol_estimator::dimensions sequence_estimator::size() const
 {
-    return { reach_symbols * d_sps, block_symbols, d_fit_symbols, fewest_training, 0, decision_depth };
+    return { reach_symbols * d_sps, block_symbols, d_fit_symbols, fewest_training, 0,
+             decision_depth };
 }
 
 void sequence_estimator::reset()
@@ -89,10 +94,15 @@ block_report sequence_estimator::evaluate(const block_request& block)
         return report;
     }
     report.input_power = observe(block, report.count);
-    const const_planar last = d_clipped + (report.count + std::max<index>(d_model.ahead, 8) - ending_symbols) * d_sps;
+    const const_planar last =
+        d_clipped +
+        (report.count + std::max<index>(d_model.ahead, 8) - ending_symbols) * d_sps;
     const index samples = ending_symbols * d_sps;
     const float gain = block.correction.gain;
-    search(block, report.count, real_inner(last, last, samples) < faded * static_cast<float>(samples) || report.input_power * gain * gain < faded);
+    search(block,
+           report.count,
+           real_inner(last, last, samples) < faded * static_cast<float>(samples) ||
+               report.input_power * gain * gain < faded);
     measure(block, report);
     return report;
 }
@@ -107,7 +117,8 @@ float sequence_estimator::observe(const block_request& block, index count)
     symbol_run run = block.run;
     run.limit = look_ahead_limit * amplitude;
     // The power is measured first, over the block's own samples alone.
-    const float power = d_conditioner.load(run, block.correction, first, own, d_clipped).power;
+    const float power =
+        d_conditioner.load(run, block.correction, first, own, d_clipped).power;
     d_conditioner.load(run, block.correction, first, length, d_clipped);
     run.limit = (run.timing.is_nominal() ? 1e3f : resampling_limit) * amplitude;
     d_conditioner.load(run, block.correction, first, own, d_samples);
@@ -119,7 +130,11 @@ float sequence_estimator::observe(const block_request& block, index count)
         if (i < d_sps) {
             d_sample_phases.filter(d_model.whitener, order + 1, count, d_ahead, i);
         } else {
-            d_clipped_phases.filter(d_model.ahead_filter(i - d_sps), d_model.ahead_samples(), count, d_ahead, d_sps);
+            d_clipped_phases.filter(d_model.ahead_filter(i - d_sps),
+                                    d_model.ahead_samples(),
+                                    count,
+                                    d_ahead,
+                                    d_sps);
         }
         for (index t = 0; t < count; ++t) {
             d_observed.set(t * search_model::width + i, d_ahead[t]);
@@ -129,9 +144,13 @@ float sequence_estimator::observe(const block_request& block, index count)
 }
 
 /// Runs the search over the observed steps, and the PLL on its best path.
-void sequence_estimator::search(const block_request& block, index count, bool may_be_silent)
+void sequence_estimator::search(const block_request& block,
+                                index count,
+                                bool may_be_silent)
 {
-    const index effort = block.may_be_noise && !block.run.known ? std::min(d_effort, effort_on_noise) : d_effort;
+    const index effort = block.may_be_noise && !block.run.known
+                             ? std::min(d_effort, effort_on_noise)
+                             : d_effort;
     const index interval = block.loop != nullptr ? block.loop->tuned().interval : count;
     for (index start = 0; start < count; start += interval) {
         const index steps = std::min(interval, count - start);
@@ -139,7 +158,9 @@ void sequence_estimator::search(const block_request& block, index count, bool ma
         for (index t = start; t < start + steps; ++t) {
             const planar observed = d_observed + t * search_model::width;
             if (block.loop != nullptr) {
-                const float turns = block.loop->phase() + block.loop->frequency() * static_cast<float>(t - start);
+                const float turns =
+                    block.loop->phase() +
+                    block.loop->frequency() * static_cast<float>(t - start);
                 const complex turn = std::polar(1.0f, -two_pi * turns);
                 for (index i = 0; i < d_model.observations(); ++i) {
                     observed.set(i, observed[i] * turn);
@@ -148,11 +169,13 @@ void sequence_estimator::search(const block_request& block, index count, bool ma
             for (index p = 0; p < d_sps; ++p) {
                 d_path.whitened_end(p).set(t, observed[p]);
             }
-            const auto known = block.run.known ? std::optional((*block.run.known)[t]) : std::nullopt;
+            const auto known =
+                block.run.known ? std::optional((*block.run.known)[t]) : std::nullopt;
             d_search.step(d_model, observed, known, may_be_silent, effort);
             for (index p = 0; block.loop != nullptr && p < d_sps; ++p) {
                 const float unit = 1 / std::sqrt(d_model.energy);
-                lead += block.loop->lead_of(observed[p] * unit, d_search.expected(d_model, p) * unit);
+                lead += block.loop->lead_of(observed[p] * unit,
+                                            d_search.expected(d_model, p) * unit);
             }
         }
         if (block.loop != nullptr) {
@@ -175,12 +198,17 @@ void sequence_estimator::measure(const block_request& block, block_report& repor
     d_block.evaluate(known, symbols, d_samples + order, count);
 
     const float resolution = d_model.resolution;
-    const float error = d_block.mean([](const segment& rows) { return rows.recent_error(block_symbols); });
+    const float error = d_block.mean(
+        [](const segment& rows) { return rows.recent_error(block_symbols); });
     report.error = error / resolution;
-    report.turns_away = d_block[0].turns_away(thresholds::turned_away * block.typical_error * resolution);
-    report.error_energy = d_block.mean([](const segment& rows) { return rows.error_energy(); }) / resolution;
+    report.turns_away =
+        d_block[0].turns_away(thresholds::turned_away * block.typical_error * resolution);
+    report.error_energy = d_block.mean([](const segment& rows) {
+        return rows.error_energy();
+    }) / resolution;
     report.symbol_power = real_inner(symbols, symbols, count) / static_cast<float>(count);
-    report.gain_error = d_block.weigh(count < 8 ? block.typical_error * resolution : error);
+    report.gain_error =
+        d_block.weigh(count < 8 ? block.typical_error * resolution : error);
     report.phase_variance = d_block.phase_variance();
 
     index silent = 0;
@@ -200,8 +228,10 @@ void sequence_estimator::measure(const block_request& block, block_report& repor
 timing_error sequence_estimator::learn(const block_request& block, bool adapt)
 {
     d_has_learnt = adapt;
-    timing_error timing = d_tracker.learn(d_block, block.typical_error * d_model.resolution, adapt);
-    timing.transitions = d_sps > 1 ? transitions(d_path.symbols() + d_path.size(), d_evaluated) : 0;
+    timing_error timing =
+        d_tracker.learn(d_block, block.typical_error * d_model.resolution, adapt);
+    timing.transitions =
+        d_sps > 1 ? transitions(d_path.symbols() + d_path.size(), d_evaluated) : 0;
     return timing;
 }
 
@@ -211,7 +241,8 @@ void sequence_estimator::commit()
     d_path.extend(d_evaluated);
     if (!std::exchange(d_has_learnt, false)) {
         d_tracker.skip();
-    } else if (static_cast<float>(d_since_build += d_evaluated) >= std::min(memory() / 2, longest_rebuild_interval)) {
+    } else if (static_cast<float>(d_since_build += d_evaluated) >=
+               std::min(memory() / 2, longest_rebuild_interval)) {
         const float old_unit = d_model.whitener[order].real();
         d_model.build(estimate(), noise());
         d_path.rescale(d_model.whitener[order].real() / old_unit);

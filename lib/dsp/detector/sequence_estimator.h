@@ -40,7 +40,10 @@ public:
     void flush(const block_request& rest) override;
     const_planar release(index count) override;
 
-    training_score score(const block_request& training) override { return d_fit.score(estimate(), training, d_model.resolution); }
+    training_score score(const block_request& training) override
+    {
+        return d_fit.score(estimate(), training, d_model.resolution);
+    }
     float fit(const fit_request& training) override { return d_fit.fit(training); }
     acquisition adopt_fit() override;
 

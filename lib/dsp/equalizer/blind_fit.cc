@@ -26,8 +26,10 @@ constexpr float searched_share = 0.4f;
 
 index blind_fit::window(const filter_shape& shape, const slicer& points)
 {
-    const float taps = static_cast<float>(shape.forward_taps) / std::sqrt(static_cast<float>(shape.sps));
-    const auto symbols = static_cast<index>(std::clamp(24 * taps / points.min_distance_squared(), 512.0f, 4096.0f));
+    const float taps =
+        static_cast<float>(shape.forward_taps) / std::sqrt(static_cast<float>(shape.sps));
+    const auto symbols = static_cast<index>(
+        std::clamp(24 * taps / points.min_distance_squared(), 512.0f, 4096.0f));
     return padded(std::max(symbols, 2 * fewest_per_tap * shape.size()));
 }
 
@@ -49,11 +51,13 @@ blind_fit::blind_fit(const filter_shape& shape, const slicer& points, criterion 
     std::fill_n(d_ridge.data(), shape.size(), decision_ridge);
 }
 
-blind_score blind_fit::fit(const blind_request& wanted, const filter& running, bool may_move)
+blind_score
+blind_fit::fit(const blind_request& wanted, const filter& running, bool may_move)
 {
     d_request = wanted;
     const bool steady = find_burst(wanted.running.run);
-    const float running_error = error_of(d_run, running, wanted.running.correction.after(d_skipped));
+    const float running_error =
+        error_of(d_run, running, wanted.running.correction.after(d_skipped));
 
     d_run.timing = first_timing();
     d_state.taps.delay = may_move ? running.shape.default_delay() : running.delay;
@@ -62,7 +66,9 @@ blind_score blind_fit::fit(const blind_request& wanted, const filter& running, b
     find_carrier();
     d_error = error_of(d_run, d_state.taps, d_state.correction);
 
-    d_has_taps = steady && d_run.count >= fewest_per_tap * running.shape.size() + longest_period && is_random();
+    d_has_taps = steady &&
+                 d_run.count >= fewest_per_tap * running.shape.size() + longest_period &&
+                 is_random();
     if (d_has_taps) {
         d_transparent = d_state;
         const float transparent_error = d_error;
@@ -85,7 +91,9 @@ acquisition blind_fit::result() const
     const timing start = d_run.after(-d_skipped).timing;
     const auto sps = static_cast<float>(d_run.sps);
     const float whole = std::round(start.offset / sps);
-    return { d_state.correction.after(-d_skipped - static_cast<index>(whole)), { start.offset - whole * sps, start.rate }, d_error };
+    return { d_state.correction.after(-d_skipped - static_cast<index>(whole)),
+             { start.offset - whole * sps, start.rate },
+             d_error };
 }
 
 /// The running clock's rate, about the middle of the run.
@@ -104,7 +112,8 @@ bool blind_fit::find_burst(const symbol_run& window)
         const float gain = d_block.unit_gain(window.after(i * chunk).first(chunk));
         d_powers[i] = 1 / gain / gain;
     }
-    const float weak = order_statistic(d_powers.data(), chunks, chunks * 3 / 4) * weak_share;
+    const float weak =
+        order_statistic(d_powers.data(), chunks, chunks * 3 / 4) * weak_share;
     index first = 0;
     index end = chunks;
     while (d_powers[first] < weak) {
@@ -116,11 +125,14 @@ bool blind_fit::find_burst(const symbol_run& window)
     d_skipped = first * chunk;
     d_run = window.first(end * chunk).after(d_skipped);
     d_run.known.reset();
-    const auto [lowest, highest] = std::minmax_element(d_powers.data() + first, d_powers.data() + end);
+    const auto [lowest, highest] =
+        std::minmax_element(d_powers.data() + first, d_powers.data() + end);
     return *highest < unsteady * *lowest;
 }
 
-float blind_fit::error_of(const symbol_run& run, const filter& taps, const correction& with)
+float blind_fit::error_of(const symbol_run& run,
+                          const filter& taps,
+                          const correction& with)
 {
     if (d_request.loop) {
         d_loop.start(*d_request.loop);
@@ -132,13 +144,15 @@ float blind_fit::error_of(const symbol_run& run, const filter& taps, const corre
 /// Of the last evaluation's outputs.
 bool blind_fit::is_random() const
 {
-    return classify(d_block.rows().outputs() + longest_period, d_run.count - longest_period) == pattern::random;
+    return classify(d_block.rows().outputs() + longest_period,
+                    d_run.count - longest_period) == pattern::random;
 }
 
 /// Tries the CMA, unless the samples are as good as symbols already.
 void blind_fit::open_eye(bool may_move)
 {
-    if (d_error < thresholds::negligible * thresholds::lock_share * d_points.min_distance_squared()) {
+    if (d_error < thresholds::negligible * thresholds::lock_share *
+                      d_points.min_distance_squared()) {
         return;
     }
     if (d_line.order() > 2) { // Only a lower line shows through any echoes.
@@ -171,7 +185,8 @@ void blind_fit::align()
     const index sps = d_run.sps;
     const index first = taps.cursor() % sps;
     const index last = first + (taps.shape.forward_taps - 1 - first) / sps * sps;
-    const index cursor = std::min(first + (strongest - first + sps / 2) / sps * sps, last);
+    const index cursor =
+        std::min(first + (strongest - first + sps / 2) / sps * sps, last);
     taps.delay = taps.shape.forward_taps - 1 - cursor;
 }
 
@@ -180,21 +195,27 @@ void blind_fit::find_carrier()
 {
     filter& taps = d_state.taps;
     d_block.evaluate(d_run, taps, d_state.correction);
-    const float range = std::max(carrier::search_range, searched_share / static_cast<float>(d_line.order()));
-    const carrier found = d_line.find(d_block.rows().forward(), d_run.count, d_request.loop ? range : 0);
+    const float range = std::max(carrier::search_range,
+                                 searched_share / static_cast<float>(d_line.order()));
+    const carrier found =
+        d_line.find(d_block.rows().forward(), d_run.count, d_request.loop ? range : 0);
     // Turning the samples turns each tap by its own angle, which the taps must undo.
     const float step = two_pi * found.frequency / static_cast<float>(d_run.sps);
     for (index i = 0; i < taps.shape.forward_taps; ++i) {
-        taps.taps.set(i, taps.taps[i] * std::polar(1.0f, step * static_cast<float>(i - taps.cursor())));
+        taps.taps.set(i,
+                      taps.taps[i] *
+                          std::polar(1.0f, step * static_cast<float>(i - taps.cursor())));
     }
     carrier& nco = d_state.correction.carrier;
-    nco.frequency = std::clamp(nco.frequency + found.frequency, -carrier::max_frequency, carrier::max_frequency);
+    nco.frequency = std::clamp(
+        nco.frequency + found.frequency, -carrier::max_frequency, carrier::max_frequency);
     // Of the rotations that the line cannot tell apart, not all fit the constellation.
     const float first = nco.phase + found.phase;
     float least = 1e30f;
     for (int turn = 0; turn < d_line.order(); ++turn) {
         correction turned = d_state.correction;
-        turned.carrier.phase = first + static_cast<float>(turn) / static_cast<float>(d_line.order());
+        turned.carrier.phase =
+            first + static_cast<float>(turn) / static_cast<float>(d_line.order());
         d_block.evaluate(d_run.first(opening), taps, turned);
         if (d_block.rows().error_energy() < least) {
             least = d_block.rows().error_energy();
@@ -219,12 +240,14 @@ void blind_fit::refine()
         const auto count = static_cast<float>(d_run.count);
         if (round < decision_rounds - 2) {
             d_modulus.step_clock(d_run, taps, rows.weighted_errors(), 1);
-        } else if (std::abs(d_run.timing.rate - first_timing().rate) * count < std::max(8 * std::sqrt(error / count), 0.01f)) {
+        } else if (std::abs(d_run.timing.rate - first_timing().rate) * count <
+                   std::max(8 * std::sqrt(error / count), 0.01f)) {
             d_run.timing = first_timing();
         }
         blend(1, d_step, 1, taps.taps, taps.shape.size());
     }
-    const float optimism = 1 + static_cast<float>(taps.shape.size()) / static_cast<float>(d_run.count);
+    const float optimism =
+        1 + static_cast<float>(taps.shape.size()) / static_cast<float>(d_run.count);
     d_error = error_of(d_run, taps, d_state.correction) * optimism * optimism;
 }
 
@@ -236,15 +259,20 @@ void blind_fit::choose_rotation(const filter& running)
     if (anchored) {
         copy(*window.known + d_skipped, start.count, d_reference);
     } else {
-        d_block.evaluate(window.after(d_skipped).first(start.count), running, d_request.running.correction.after(d_skipped));
+        d_block.evaluate(window.after(d_skipped).first(start.count),
+                         running,
+                         d_request.running.correction.after(d_skipped));
         copy(d_block.rows().outputs(), start.count, d_reference);
     }
     d_block.evaluate(start, d_state.taps, d_state.correction);
-    const float turns = std::arg(inner(d_reference, d_block.rows().outputs(), start.count)) / two_pi;
+    const float turns =
+        std::arg(inner(d_reference, d_block.rows().outputs(), start.count)) / two_pi;
     const auto symmetry = static_cast<float>(d_points.symmetry());
     d_state.correction.carrier.phase += std::round(turns * symmetry) / symmetry;
-    if (d_request.loop && !anchored) { // The line gave the mean phase of many more symbols.
-        const weighted_sums& sums = d_block.rows().weigh({ criterion::correntropy, d_block.rows().median_error() });
+    if (d_request.loop &&
+        !anchored) { // The line gave the mean phase of many more symbols.
+        const weighted_sums& sums = d_block.rows().weigh(
+            { criterion::correntropy, d_block.rows().median_error() });
         d_state.correction.carrier.phase -= std::arg(1.0f + sums.gain_error()) / two_pi;
     }
 }

@@ -11,11 +11,15 @@ receiver::estimator_factory factory_for(const equalizer_design& design)
 {
     const filter_shape shape{
         in_range("num_taps", design.num_taps, 1, equalizer_design::max_taps),
-        in_range("num_feedback_taps", design.num_feedback_taps, 0, equalizer_design::max_feedback_taps),
+        in_range("num_feedback_taps",
+                 design.num_feedback_taps,
+                 0,
+                 equalizer_design::max_feedback_taps),
         in_range("sps", design.sps, 1, equalizer_design::max_sps)
     };
     return [shape, &design](const slicer& points, const symbol_schedule& schedule) {
-        return std::make_unique<equalizer_estimator>(design.algorithm, shape, points, schedule);
+        return std::make_unique<equalizer_estimator>(
+            design.algorithm, shape, points, schedule);
     };
 }
 
@@ -27,7 +31,10 @@ void check_tuning(const char* name, double value, double most, bool applies)
 
 /// Calls visit(user's index, own index, factor from own tap to user's) for every tap.
 template <typename Visitor>
-void for_each_tap(const filter& own, const correction& with, float constellation_scale, Visitor visit)
+void for_each_tap(const filter& own,
+                  const correction& with,
+                  float constellation_scale,
+                  Visitor visit)
 {
     const filter_shape& shape = own.shape;
     const double step = with.carrier.frequency / static_cast<double>(shape.sps);
@@ -45,7 +52,8 @@ void for_each_tap(const filter& own, const correction& with, float constellation
 } // namespace
 
 equalizer::equalizer(const equalizer_design& design, const equalizer_options& options)
-    : receiver(design.sps, design.points, design.training_sequence, 0, factory_for(design)),
+    : receiver(
+          design.sps, design.points, design.training_sequence, 0, factory_for(design)),
       d_algorithm(design.algorithm),
       d_estimator(static_cast<equalizer_estimator&>(estimator()))
 {
@@ -54,10 +62,17 @@ equalizer::equalizer(const equalizer_design& design, const equalizer_options& op
 
 void equalizer::set_options(const equalizer_options& options)
 {
-    in_range("decision_delay", options.decision_delay, -1, d_estimator.taps().shape.forward_taps - 1);
-    check_tuning("kernel_width", options.kernel_width, 1e12, d_algorithm.cost == criterion::correntropy);
+    in_range("decision_delay",
+             options.decision_delay,
+             -1,
+             d_estimator.taps().shape.forward_taps - 1);
+    check_tuning("kernel_width",
+                 options.kernel_width,
+                 1e12,
+                 d_algorithm.cost == criterion::correntropy);
     check_tuning("step_size", options.step_size, 1e30, !d_algorithm.preconditioned);
-    check_tuning("forgetting_factor", options.forgetting_factor, 1, d_algorithm.preconditioned);
+    check_tuning(
+        "forgetting_factor", options.forgetting_factor, 1, d_algorithm.preconditioned);
     receiver::set_options(options);
     d_estimator.set_options(options);
 }
@@ -65,9 +80,12 @@ void equalizer::set_options(const equalizer_options& options)
 void equalizer::get_taps(complex* taps) const
 {
     const filter& own = d_estimator.taps();
-    for_each_tap(own, current_correction(), points().scale(), [&](index user, index i, std::complex<double> factor) {
-        taps[user] = complex(std::complex<double>(own.taps[i]) * factor);
-    });
+    for_each_tap(own,
+                 current_correction(),
+                 points().scale(),
+                 [&](index user, index i, std::complex<double> factor) {
+                     taps[user] = complex(std::complex<double>(own.taps[i]) * factor);
+                 });
 }
 
 void equalizer::set_taps(const std::vector<complex>& taps)
@@ -81,9 +99,12 @@ void equalizer::set_taps(const std::vector<complex>& taps)
     }
     start_from_given_taps(1 / points().scale());
     filter& own = d_estimator.taps();
-    for_each_tap(own, current_correction(), points().scale(), [&](index user, index i, std::complex<double> factor) {
-        own.taps.set(i, complex(std::complex<double>(taps[user]) / factor));
-    });
+    for_each_tap(own,
+                 current_correction(),
+                 points().scale(),
+                 [&](index user, index i, std::complex<double> factor) {
+                     own.taps.set(i, complex(std::complex<double>(taps[user]) / factor));
+                 });
 }
 
 const complex* equalizer::errors()

@@ -16,12 +16,19 @@ public:
     equalizer_block(const filter_shape& shape, const slicer& points, index capacity);
 
     /// With a `loop` that has been started, that takes off the carrier's wander first.
-    void evaluate(const symbol_run& run, const filter& taps, const correction& with, pll* loop = nullptr);
+    void evaluate(const symbol_run& run,
+                  const filter& taps,
+                  const correction& with,
+                  pll* loop = nullptr);
     /// The same, with the phases that `loop` has already found.
-    void repeat(const symbol_run& run, const filter& taps, const correction& with, pll* loop);
+    void
+    repeat(const symbol_run& run, const filter& taps, const correction& with, pll* loop);
 
     /// The gain that brings the run to unit power.
-    float unit_gain(const symbol_run& run) { return 1 / std::sqrt(std::max(d_conditioner.power_of(run), 1e-12f * run.level)); }
+    float unit_gain(const symbol_run& run)
+    {
+        return 1 / std::sqrt(std::max(d_conditioner.power_of(run), 1e-12f * run.level));
+    }
     const conditioned_input& input() const { return d_input; }
     segment& rows() { return d_rows; }
     const segment& rows() const { return d_rows; }

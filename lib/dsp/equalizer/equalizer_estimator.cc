@@ -19,12 +19,17 @@ index fit_symbols(const filter_shape& shape, index training_length)
     if (training_length == 0) {
         return 0;
     }
-    return std::clamp(training_length, std::max<index>(3 * shape.size(), 64), std::max<index>(3 * shape.size(), 128));
+    return std::clamp(training_length,
+                      std::max<index>(3 * shape.size(), 64),
+                      std::max<index>(3 * shape.size(), 128));
 }
 
 } // namespace
 
-equalizer_estimator::equalizer_estimator(const algorithm& kind, const filter_shape& shape, const slicer& points, const symbol_schedule& schedule)
+equalizer_estimator::equalizer_estimator(const algorithm& kind,
+                                         const filter_shape& shape,
+                                         const slicer& points,
+                                         const symbol_schedule& schedule)
     : d_points(points),
       d_preconditioned(kind.preconditioned),
       d_filter(shape, kind),
@@ -79,7 +84,10 @@ void equalizer_estimator::reset()
 float equalizer_estimator::choose_gain(float gain, float preferred, float level)
 {
     if (!is_supervised()) {
-        preferred = level > 0 ? std::min(1 / d_points.scale(), conditioner::highest_amplitude / std::sqrt(level)) : gain;
+        preferred = level > 0
+                        ? std::min(1 / d_points.scale(),
+                                   conditioner::highest_amplitude / std::sqrt(level))
+                        : gain;
     }
     if (preferred != gain) {
         taps().scale_forward_taps(gain / preferred);
@@ -95,14 +103,17 @@ symbol_run equalizer_estimator::clipped(symbol_run run, float level) const
 
 error_weight equalizer_estimator::weight_for(float median_error) const
 {
-    return { d_filter.cost(), median_error, static_cast<float>(d_options.kernel_width) / d_points.scale() };
+    return { d_filter.cost(),
+             median_error,
+             static_cast<float>(d_options.kernel_width) / d_points.scale() };
 }
 
 block_report equalizer_estimator::evaluate(const block_request& block)
 {
     segment& rows = d_block.rows();
     rows.set_history(d_history);
-    d_block.evaluate(clipped(block.run, block.signal_level), taps(), block.correction, block.loop);
+    d_block.evaluate(
+        clipped(block.run, block.signal_level), taps(), block.correction, block.loop);
 
     block_report report;
     report.count = block.run.count;
@@ -113,8 +124,9 @@ block_report equalizer_estimator::evaluate(const block_request& block)
         return report;
     }
     report.error = rows.recent_error(judged_symbols);
-    const error_weight weight =
-        weight_for(report.count < fewest_judged ? std::max(report.error, block.typical_error) : report.error);
+    const error_weight weight = weight_for(
+        report.count < fewest_judged ? std::max(report.error, block.typical_error)
+                                     : report.error);
     if (!is_supervised() && block.may_adapt && !report.silent) {
         report.diverged = !run_textbook(block.run, weight);
         report.error = rows.recent_error(judged_symbols);
@@ -126,9 +138,10 @@ block_report equalizer_estimator::evaluate(const block_request& block)
     report.gain_error = sums.gain_error();
     report.phase_variance = sums.phase_variance();
     // Feedback taps can learn to repeat their own decisions, with no error and no input.
-    report.self_driven = taps().shape.feedback_taps > 0 && is_supervised() && !block.run.known &&
-                         report.count >= judged_symbols &&
-                         real_inner(rows.forward(), rows.forward(), report.count) < 0.02f * rows.desired_energy();
+    report.self_driven = taps().shape.feedback_taps > 0 && is_supervised() &&
+                         !block.run.known && report.count >= judged_symbols &&
+                         real_inner(rows.forward(), rows.forward(), report.count) <
+                             0.02f * rows.desired_energy();
     return report;
 }
 
@@ -139,7 +152,9 @@ bool equalizer_estimator::run_textbook(const symbol_run& run, const error_weight
     const double step = d_options.step_size * std::pow(d_points.scale(), signs ? 1 : 2);
     return d_filter.step_each(
         d_block.rows(),
-        [&run, this](index t, complex output) { return run.known ? (*run.known)[t] : d_points.nearest(output); },
+        [&run, this](index t, complex output) {
+            return run.known ? (*run.known)[t] : d_points.nearest(output);
+        },
         signs ? error_weight::unit_sign() : weight,
         d_preconditioned ? d_options.forgetting_factor : step);
 }
@@ -162,9 +177,11 @@ timing_error equalizer_estimator::learn(const block_request& block, bool adapt)
     timing_error timing;
     if (sps > 1) {
         const tap_slope slope(taps().taps, gradient, taps().shape.forward_taps);
-        timing = { slope.projection / (slope_power(sps) * static_cast<float>(rows.count())),
+        timing = { slope.projection /
+                       (slope_power(sps) * static_cast<float>(rows.count())),
                    block.typical_error / median_to_mean / (2 * slope_power(sps)),
-                   slope.centroid - static_cast<float>(taps().cursor()), transitions(rows.desired(), rows.count()) };
+                   slope.centroid - static_cast<float>(taps().cursor()),
+                   transitions(rows.desired(), rows.count()) };
     }
     if (adapt) {
         d_filter.step(rows, block.typical_error);
@@ -181,7 +198,9 @@ training_score equalizer_estimator::score(const block_request& training)
 {
     segment& rows = d_trial.rows();
     rows.set_history(d_history);
-    d_trial.evaluate(clipped(training.run.first(judged_symbols), training.run.level), taps(), training.correction);
+    d_trial.evaluate(clipped(training.run.first(judged_symbols), training.run.level),
+                     taps(),
+                     training.correction);
     if (!(rows.error_energy() < 1e30f)) {
         return {};
     }
@@ -204,7 +223,9 @@ acquisition equalizer_estimator::adopt_fit()
     if (!is_supervised()) { // The recursions start from zero taps.
         taps().taps.clear();
         d_filter.restart();
-        return { { 1 / std::sqrt(d_fitted.run.level), { 0, d_fitted.frequency } }, {}, 1 };
+        return { { 1 / std::sqrt(d_fitted.run.level), { 0, d_fitted.frequency } },
+                 {},
+                 1 };
     }
     if (d_fitted.plain) {
         d_filter.restart();

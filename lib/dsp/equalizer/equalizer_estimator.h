@@ -12,7 +12,10 @@ namespace gr::robust::dsp {
 class equalizer_estimator final : public symbol_estimator
 {
 public:
-    equalizer_estimator(const algorithm& kind, const filter_shape& shape, const slicer& points, const symbol_schedule& schedule);
+    equalizer_estimator(const algorithm& kind,
+                        const filter_shape& shape,
+                        const slicer& points,
+                        const symbol_schedule& schedule);
 
     filter& taps() { return d_filter.coefficients(); }
     const filter& taps() const { return d_filter.coefficients(); }

@@ -35,7 +35,10 @@ bool recentre(filter& with)
 
 } // namespace
 
-modulus_fit::modulus_fit(const filter_shape& shape, const slicer& points, index capacity, equalizer_block& block)
+modulus_fit::modulus_fit(const filter_shape& shape,
+                         const slicer& points,
+                         index capacity,
+                         equalizer_block& block)
     : d_block(block),
       d_cap(points.alphabet().peak_power + 0.7f),
       d_solver(shape.size()),
@@ -65,7 +68,8 @@ void modulus_fit::fit(symbol_run& run, equalizer_state& state)
     // turns.
     constexpr std::array<index, 4> eighths{ 4, 2, 4, 6 };
     state.taps.taps.clear();
-    state.taps.taps.set((state.taps.shape.forward_taps - 1) * eighths[d_fits++ % eighths.size()] / 8, 1);
+    state.taps.taps.set(
+        (state.taps.shape.forward_taps - 1) * eighths[d_fits++ % eighths.size()] / 8, 1);
 
     d_block.evaluate(run, state.taps, state.correction);
     d_block.rows().weigh({ criterion::squared_error, 1 });
@@ -82,7 +86,8 @@ float modulus_fit::normalise(const symbol_run& run, equalizer_state& state)
 {
     d_block.evaluate(run, state.taps, state.correction);
     const const_planar outputs = d_block.rows().forward();
-    const float gain = std::sqrt(static_cast<float>(run.count) / (real_inner(outputs, outputs, run.count) + 1e-6f));
+    const float gain = std::sqrt(static_cast<float>(run.count) /
+                                 (real_inner(outputs, outputs, run.count) + 1e-6f));
     scale(gain, state.taps.taps, state.taps.taps, state.taps.shape.size());
     return gain;
 }
@@ -116,7 +121,8 @@ void modulus_fit::find_errors(float gain)
     for (index t = 0; t < count; ++t) {
         const complex y = gain * outputs[t];
         const float power = power_of(y);
-        d_errors.set(t, y * ((1.5f - std::min(power, d_cap)) * d_cap / std::max(power, d_cap)));
+        d_errors.set(
+            t, y * ((1.5f - std::min(power, d_cap)) * d_cap / std::max(power, d_cap)));
     }
     // Two BPSK symbols in quadrature have a constant modulus too. E y^2 tells them apart.
     for (index first = 0; d_is_real && first < count; first += still_symbols) {
@@ -130,11 +136,15 @@ void modulus_fit::find_errors(float gain)
             d_errors.set(t, d_errors[t] + gain * square * std::conj(outputs[t]));
         }
     }
-    const float along = real_inner(outputs, d_errors, count) * gain / static_cast<float>(count);
+    const float along =
+        real_inner(outputs, d_errors, count) * gain / static_cast<float>(count);
     blend(-along * gain, outputs, 1, d_errors, count);
 }
 
-void modulus_fit::step_clock(symbol_run& run, const filter& taps, const_planar errors, float curvature)
+void modulus_fit::step_clock(symbol_run& run,
+                             const filter& taps,
+                             const_planar errors,
+                             float curvature)
 {
     if (run.sps == 1) {
         return;
@@ -146,8 +156,10 @@ void modulus_fit::step_clock(symbol_run& run, const filter& taps, const_planar e
     }
     d_block.rows().correlate(d_levered, d_gradient);
     const float hessian = curvature * slope_power(run.sps) * count * count * count / 12;
-    const float late = tap_slope(taps.taps, d_gradient, taps.shape.forward_taps).projection / hessian;
-    const float rate = std::clamp(run.timing.rate - late / sps, -timing::max_rate, timing::max_rate);
+    const float late =
+        tap_slope(taps.taps, d_gradient, taps.shape.forward_taps).projection / hessian;
+    const float rate =
+        std::clamp(run.timing.rate - late / sps, -timing::max_rate, timing::max_rate);
     run.timing = { -rate * sps * count / 2, rate };
 }
 

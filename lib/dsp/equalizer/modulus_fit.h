@@ -11,14 +11,18 @@ class modulus_fit
 {
 public:
     /// It works in the caller's block.
-    modulus_fit(const filter_shape& shape, const slicer& points, index capacity, equalizer_block& block);
+    modulus_fit(const filter_shape& shape,
+                const slicer& points,
+                index capacity,
+                equalizer_block& block);
 
     /// Replaces the taps. From 2 samples a symbol it fits the run's clock rate too.
     void fit(symbol_run& run, equalizer_state& state);
 
     /// A Newton step in the clock rate, about the run's middle, on errors of the block's
     /// outputs whose cost has this curvature.
-    void step_clock(symbol_run& run, const filter& taps, const_planar errors, float curvature);
+    void
+    step_clock(symbol_run& run, const filter& taps, const_planar errors, float curvature);
 
 private:
     void open_eye(symbol_run& run, equalizer_state& state);

@@ -26,8 +26,9 @@ float tap_follower::observe(float error_power, bool missed)
     d_settling = std::max<index>(d_settling - 1, 0);
     d_share_missed += ((missed && d_settling == 0 ? 1.0f : 1e-6f) - d_share_missed) / 16;
     if (d_share_missed > 0.4f ||
-        (d_settling == 0 && recursive_solver::is_lost(median / d_settings.symbol_power,
- d_best_median / d_settings.symbol_power))) {
+        (d_settling == 0 &&
+         recursive_solver::is_lost(median / d_settings.symbol_power,
+                                   d_best_median / d_settings.symbol_power))) {
         d_solver.restart();
         d_best_median = median;
         d_share_missed = 0;

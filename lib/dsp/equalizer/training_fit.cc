@@ -8,7 +8,10 @@
 
 namespace gr::robust::dsp {
 
-training_fit::training_fit(const filter_shape& shape, const slicer& points, index capacity, criterion cost)
+training_fit::training_fit(const filter_shape& shape,
+                           const slicer& points,
+                           index capacity,
+                           criterion cost)
     : d_points(points),
       d_cost(cost),
       d_capacity(capacity),
@@ -37,7 +40,9 @@ float training_fit::fit(const fit_request& wanted, index delay, bool may_move)
     d_skipped = shape.feedback_taps <= wanted.known / 2 ? shape.feedback_taps : 0;
     d_run = wanted.run.first(wanted.known).after(d_skipped).first(d_capacity);
     d_symbols.clear();
-    copy(*wanted.run.known, d_skipped + d_run.count, d_symbols + (shape.feedback_taps - d_skipped));
+    copy(*wanted.run.known,
+         d_skipped + d_run.count,
+         d_symbols + (shape.feedback_taps - d_skipped));
     d_run.known = d_symbols + shape.feedback_taps;
     rows().set_history(d_symbols);
 
@@ -74,20 +79,24 @@ float training_fit::fit(const fit_request& wanted, index delay, bool may_move)
 
 acquisition training_fit::result() const
 {
-    return { d_best.correction.after(-d_skipped), d_request.run.timing, d_best_score.error * median_to_mean };
+    return { d_best.correction.after(-d_skipped),
+             d_request.run.timing,
+             d_best_score.error * median_to_mean };
 }
 
 bool training_fit::shows_drift()
 {
     const float freedom = static_cast<float>(d_run.count) - d_best_score.spare_symbols;
-    const float spare_share = d_best_score.spare_symbols / static_cast<float>(d_run.count);
+    const float spare_share =
+        d_best_score.spare_symbols / static_cast<float>(d_run.count);
     d_block.evaluate(d_run.first((d_run.count + 1) / 2), d_best.taps, d_best.correction);
     const float energy = rows().weigh({ d_cost, rows().median_error() }).error_energy;
     rows().correlate(rows().weighted_errors(), d_gradient);
     d_best_solver.solve(d_gradient, d_step);
     // On a still channel, c^H P c is about half the error energy for each degree of
     // freedom.
-    return real_inner(d_gradient, d_step, d_best.taps.shape.size()) * spare_share > 1.3f * energy * freedom / 2;
+    return real_inner(d_gradient, d_step, d_best.taps.shape.size()) * spare_share >
+           1.3f * energy * freedom / 2;
 }
 
 void training_fit::extend()
@@ -95,21 +104,26 @@ void training_fit::extend()
     const symbol_run whole = d_request.run.after(d_skipped).first(d_capacity);
     while (d_run.count < whole.count) {
         // Half as many again: the frequency is not yet good enough to look further.
-        symbol_run more = whole.after(d_run.count).first(std::max<index>(d_run.count / 2, 4));
+        symbol_run more =
+            whole.after(d_run.count).first(std::max<index>(d_run.count / 2, 4));
         more.known.reset();
         rows().set_history(d_symbols + d_run.count);
         d_block.evaluate(more, d_best.taps, d_best.correction.after(d_run.count));
         const float gain = d_best.correction.gain;
-        if (const float power = d_block.input().power * gain * gain; power < 0.2f || power > 5) {
+        if (const float power = d_block.input().power * gain * gain;
+            power < 0.2f || power > 5) {
             break; // The burst is over.
         }
-        copy(rows().desired(), more.count, d_symbols + (d_best.taps.shape.feedback_taps + d_run.count));
+        copy(rows().desired(),
+             more.count,
+             d_symbols + (d_best.taps.shape.feedback_taps + d_run.count));
         d_run.count += more.count;
         rows().set_history(d_symbols);
         d_trial = d_best;
         set_prior();
         const score extended = iterate(2, d_request.find_frequency, d_best_score.error);
-        if (extended.error > std::max(4 * d_best_score.error, 0.05f * d_points.min_distance_squared())) {
+        if (extended.error >
+            std::max(4 * d_best_score.error, 0.05f * d_points.min_distance_squared())) {
             break;
         }
         keep_trial(extended);
@@ -141,8 +155,9 @@ void training_fit::set_prior()
     const float falloff = d_request.plain ? 1e12f : 1;
     for (index i = 0; i < shape.size(); ++i) {
         const bool forward = i < shape.forward_taps;
-        const float distance = forward ? static_cast<float>(std::abs(d_trial.taps.cursor() - i)) / sps
-                                       : static_cast<float>(shape.size() - i);
+        const float distance =
+            forward ? static_cast<float>(std::abs(d_trial.taps.cursor() - i)) / sps
+                    : static_cast<float>(shape.size() - i);
         d_prior[i] = (1 / (1 + falloff * distance * distance)) / (forward ? sps : 1);
     }
 }
@@ -174,7 +189,8 @@ float training_fit::solve_step(float noise_power)
     const float total_weight = rows().fill(d_solver);
     for (index i = 0; i < size; ++i) {
         // The floors keep the matrix within float32's reach.
-        d_ridge[i] = std::max(std::clamp(noise_power, 1e-6f, 1.0f) / total_weight / d_prior[i], 2e-5f);
+        d_ridge[i] = std::max(
+            std::clamp(noise_power, 1e-6f, 1.0f) / total_weight / d_prior[i], 2e-5f);
     }
     rows().newton_step(d_solver, d_ridge.data(), d_trial.taps.taps, d_step);
     auto freedom = static_cast<float>(size);

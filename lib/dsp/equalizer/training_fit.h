@@ -12,7 +12,10 @@ namespace gr::robust::dsp {
 class training_fit
 {
 public:
-    training_fit(const filter_shape& shape, const slicer& points, index capacity, criterion cost);
+    training_fit(const filter_shape& shape,
+                 const slicer& points,
+                 index capacity,
+                 criterion cost);
 
     /// Returns the mean |e|^2 to expect on new symbols, with impulses limited. `delay` is
     /// kept unless it `may_move` and another is clearly better.
@@ -51,8 +54,8 @@ private:
     offset_search d_search;
 
     fit_request d_request;
-    index d_skipped = 0; // symbols that only fill the feedback taps
-    symbol_run d_run;    // the rest
+    index d_skipped = 0;     // symbols that only fill the feedback taps
+    symbol_run d_run;        // the rest
     planar_buffer d_symbols; // the history, the training symbols, then decisions
 
     equalizer_state d_trial;

@@ -63,7 +63,10 @@ public:
         d_block_update.step(block, d_gradient, typical_error, d_filter.taps);
     }
     /// The textbook rule: see symbol_update::run().
-    bool step_each(segment& block, const desired_source& desired, const error_weight& weight, double rate)
+    bool step_each(segment& block,
+                   const desired_source& desired,
+                   const error_weight& weight,
+                   double rate)
     {
         return d_symbol_update.run(block, desired, weight, rate, d_filter.taps);
     }

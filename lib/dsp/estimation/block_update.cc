@@ -26,7 +26,9 @@ constexpr float most_energy = 1e30f;
 } // namespace
 
 block_update::block_update(index size, bool preconditioned)
-    : d_direction(size), d_past_gradient(size), d_past_direction(size)
+    : d_direction(size),
+      d_past_gradient(size),
+      d_past_direction(size)
 {
     if (preconditioned) {
         d_preconditioner.emplace(size);
@@ -58,7 +60,10 @@ void block_update::restart(const least_squares& fitted, index rows, bool driftin
     }
 }
 
-void block_update::step(const segment& block, planar gradient, float typical_error, planar taps)
+void block_update::step(const segment& block,
+                        planar gradient,
+                        float typical_error,
+                        planar taps)
 {
     const auto rows = static_cast<float>(block.count());
     const_planar direction = gradient;
@@ -82,13 +87,17 @@ void block_update::step(const segment& block, planar gradient, float typical_err
 
 /// Gradients that keep pointing one way mean that the taps lag, so the memory shortens.
 /// Gradients that undo their past mean that the taps chase noise, so it grows.
-void block_update::adapt_memory(const_planar gradient, const_planar direction, float energy, float rows)
+void block_update::adapt_memory(const_planar gradient,
+                                const_planar direction,
+                                float energy,
+                                float rows)
 {
     const float past_energy = real_inner(d_past_gradient, d_past_direction, d_size);
     if (past_energy > least_energy) {
         const float agreement = real_inner(d_past_gradient, direction, d_size) /
                                 (std::sqrt(energy) * std::sqrt(past_energy));
-        d_memory /= 1 + memory_step * std::clamp(agreement, -1.0f, 1.0f) * std::min(rows / 32, 1.0f);
+        d_memory /= 1 + memory_step * std::clamp(agreement, -1.0f, 1.0f) *
+                            std::min(rows / 32, 1.0f);
         d_memory = std::clamp(d_memory, d_min_memory, d_max_memory);
     }
     const float share = std::min(rows / d_memory, 1.0f);

@@ -28,7 +28,8 @@ public:
     float memory() const { return d_memory; }
 
 private:
-    void adapt_memory(const_planar gradient, const_planar direction, float energy, float rows);
+    void
+    adapt_memory(const_planar gradient, const_planar direction, float energy, float rows);
 
     index d_size = 0;
     float d_min_memory = 0;

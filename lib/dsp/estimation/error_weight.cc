@@ -18,13 +18,18 @@ HWY_INLINE vec power_of_two(vec x)
     constexpr hn::RebindToSigned<float_tag> integers;
     const vec whole = hn::Round(x);
     const vec f = x - whole;
-    const vec high = hn::MulAdd(hn::MulAdd(f, splat(0.00958285f), splat(0.05590642f)), f, splat(0.24024099f));
-    const vec fraction = hn::MulAdd(hn::MulAdd(high, f, splat(0.69312420f)), f, splat(1.0f));
-    return hn::BitCast(floats, hn::BitCast(integers, fraction) + hn::ShiftLeft<23>(hn::ConvertTo(integers, whole)));
+    const vec high = hn::MulAdd(
+        hn::MulAdd(f, splat(0.00958285f), splat(0.05590642f)), f, splat(0.24024099f));
+    const vec fraction =
+        hn::MulAdd(hn::MulAdd(high, f, splat(0.69312420f)), f, splat(1.0f));
+    return hn::BitCast(floats,
+                       hn::BitCast(integers, fraction) +
+                           hn::ShiftLeft<23>(hn::ConvertTo(integers, whole)));
 }
 
 template <typename Weight>
-HWY_INLINE void weigh_each(const float* powers, index count, float* weights, Weight weight)
+HWY_INLINE void
+weigh_each(const float* powers, index count, float* weights, Weight weight)
 {
     for (index i = 0; i < count; i += lanes) {
         store(weight(load(powers + i)), weights + i);
@@ -33,21 +38,30 @@ HWY_INLINE void weigh_each(const float* powers, index count, float* weights, Wei
     store(hn::IfThenElseZero(first(count - last), load(weights + last)), weights + last);
 }
 
-void weigh_powers(criterion kind, float scale, float floor, const float* powers, index count, float* weights)
+void weigh_powers(criterion kind,
+                  float scale,
+                  float floor,
+                  const float* powers,
+                  index count,
+                  float* weights)
 {
     if (kind == criterion::absolute_error) {
         const vec unit = splat(std::sqrt(scale));
-        weigh_each(powers, count, weights, [&](vec error) HWY_ATTR { return unit / hn::Sqrt(hn::Max(error, splat(floor))); });
+        weigh_each(powers, count, weights, [&](vec error) HWY_ATTR {
+            return unit / hn::Sqrt(hn::Max(error, splat(floor)));
+        });
     } else if (kind == criterion::correntropy) {
         // The tail is cut where products of the weight would become denormal.
         const vec unit = splat(-1.44269504f / scale);
         const vec tail = splat(-43.0f);
         weigh_each(powers, count, weights, [&](vec error) HWY_ATTR {
             const vec exponent = error * unit;
-            return hn::IfThenElseZero(exponent > tail, power_of_two(hn::Max(exponent, tail)));
+            return hn::IfThenElseZero(exponent > tail,
+                                      power_of_two(hn::Max(exponent, tail)));
         });
     } else {
-        weigh_each(powers, count, weights, [](vec /*error*/) HWY_ATTR { return splat(1.0f); });
+        weigh_each(
+            powers, count, weights, [](vec /*error*/) HWY_ATTR { return splat(1.0f); });
     }
 }
 

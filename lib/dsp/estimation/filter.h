@@ -24,7 +24,11 @@ struct filter_shape {
 
 /// A decimating FIR filter, with feedback from the past of the desired signal.
 struct filter {
-    explicit filter(const filter_shape& dimensions) : shape(dimensions), taps(shape.size()) {}
+    explicit filter(const filter_shape& dimensions)
+        : shape(dimensions),
+          taps(shape.size())
+    {
+    }
 
     /// The tap on an output's own sample.
     index cursor() const { return shape.forward_taps - 1 - delay; }

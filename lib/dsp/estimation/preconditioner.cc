@@ -19,7 +19,9 @@ constexpr float notch_noise_gain = 1.3f;
 
 } // namespace
 
-preconditioner::preconditioner(index size) : d_size(size), d_solver(size), d_loading(size) {}
+preconditioner::preconditioner(index size) : d_size(size), d_solver(size), d_loading(size)
+{
+}
 
 void preconditioner::restart()
 {

@@ -25,9 +25,9 @@ public:
 
 private:
     struct schedule {
-        index spacing;  ///< of the sampled rows
-        float memory;   ///< in sampled rows
-        index batches;  ///< between inversions
+        index spacing; ///< of the sampled rows
+        float memory;  ///< in sampled rows
+        index batches; ///< between inversions
     };
 
     schedule schedule_for(float speed) const;

@@ -92,7 +92,10 @@ void segment::add_feedback(const filter& with)
 {
     if (d_shape.feedback_taps > 0) {
         copy(d_forward, d_count, d_outputs);
-        combine({ { with.taps + d_shape.forward_taps }, { d_desired }, d_shape.feedback_taps, d_count },
+        combine({ { with.taps + d_shape.forward_taps },
+                  { d_desired },
+                  d_shape.feedback_taps,
+                  d_count },
                 d_outputs,
                 1);
     }
@@ -101,7 +104,13 @@ void segment::add_feedback(const filter& with)
 void segment::measure()
 {
     const auto kernel = HWY_DYNAMIC_DISPATCH(subtract_outputs);
-    kernel(desired(), outputs(), d_count, d_errors, d_error_powers.data(), d_error_energy, d_desired_energy);
+    kernel(desired(),
+           outputs(),
+           d_count,
+           d_errors,
+           d_error_powers.data(),
+           d_error_energy,
+           d_desired_energy);
 }
 
 float segment::recent_error(index count) const
@@ -116,13 +125,16 @@ bool segment::turns_away(float least) const
     constexpr index most = 6;
     for (index first = d_count - rows; first >= 0; first -= 32) {
         const float* powers = d_error_powers.data() + first;
-        if (std::count_if(powers, powers + rows, [&](float power) { return power > least; }) < most) {
+        if (std::count_if(powers, powers + rows, [&](float power) {
+                return power > least;
+            }) < most) {
             continue;
         }
         index balance = 0;
         for (index t = first; t < first + rows; ++t) {
             const complex along = d_errors[t] * std::conj(d_forward[t]);
-            if (d_error_powers[t] > least && std::abs(along.imag()) > std::abs(along.real())) {
+            if (d_error_powers[t] > least &&
+                std::abs(along.imag()) > std::abs(along.real())) {
                 balance += along.imag() > 0 ? 1 : -1;
             }
         }
@@ -146,9 +158,8 @@ void segment::correlate(const_planar values, planar out) const
     combine_conjugates(
         { { values }, { d_samples, d_shape.sps }, d_count, d_shape.forward_taps }, out);
     if (d_shape.feedback_taps > 0) {
-        combine_conjugates(
-            { { values }, { d_desired }, d_count, d_shape.feedback_taps },
-            out + d_shape.forward_taps);
+        combine_conjugates({ { values }, { d_desired }, d_count, d_shape.feedback_taps },
+                           out + d_shape.forward_taps);
     }
 }
 

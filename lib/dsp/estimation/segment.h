@@ -39,14 +39,20 @@ public:
     /// What the feedback taps see of it stands before it, and lasts.
     planar desired() { return d_desired + d_shape.feedback_taps; }
     const_planar desired() const { return d_desired + d_shape.feedback_taps; }
-    void set_history(const_planar oldest_first) { copy(oldest_first, d_shape.feedback_taps, d_desired); }
+    void set_history(const_planar oldest_first)
+    {
+        copy(oldest_first, d_shape.feedback_taps, d_desired);
+    }
     /// The newest desired values, as the next segment's history.
     const_planar next_history() const { return d_desired + d_count; }
 
     index count() const { return d_count; }
     const_planar forward() const { return d_forward; }
     planar outputs() { return d_shape.feedback_taps > 0 ? d_outputs : d_forward; }
-    const_planar outputs() const { return d_shape.feedback_taps > 0 ? d_outputs : d_forward; }
+    const_planar outputs() const
+    {
+        return d_shape.feedback_taps > 0 ? d_outputs : d_forward;
+    }
     const_planar errors() const { return d_errors; }
     const float* error_powers() const { return d_error_powers.data(); }
     const_planar weighted_errors() const { return d_weighted_errors; }
@@ -72,7 +78,10 @@ public:
     /// Gives a solver all the regressors, and nothing else. Returns their total weight.
     float fill(least_squares& solver) const;
     /// The step that minimises the mean weighted error plus the sum of ridge |taps|^2.
-    void newton_step(least_squares& filled, const float* ridge, const_planar taps, planar step);
+    void newton_step(least_squares& filled,
+                     const float* ridge,
+                     const_planar taps,
+                     planar step);
 
 private:
     filter_shape d_shape;

@@ -14,10 +14,10 @@ symbol_update::symbol_update(const filter_shape& shape, bool preconditioned)
 }
 
 bool symbol_update::run(segment& block,
-                          const desired_source& desired,
-const error_weight& weight,
-                          double rate,
-                          planar taps)
+                        const desired_source& desired,
+                        const error_weight& weight,
+                        double rate,
+                        planar taps)
 {
     for (index i = 0; i < d_shape.size(); ++i) {
         d_taps[i] = taps[i];

@@ -17,18 +17,24 @@ acquirer::scored acquirer::running_at(position start, const symbol_run& marked) 
     const block_request training = training_at(start, marked);
     const training_score score =
         d_link.supervisor.is_idle() ? training_score{} : d_estimator.score(training);
-    return { { tag_outcome::confirmed, false, start, training.correction, score.error }, score };
+    return { { tag_outcome::confirmed, false, start, training.correction, score.error },
+             score };
 }
 
 acquirer::scored acquirer::regained(scored running, const symbol_run& marked) const
 {
     block_request training = training_at(running.choice.start, marked);
-    complex factor = std::sqrt(d_link.level.nominal_power()) / std::sqrt(running.score.input_power);
+    complex factor =
+        std::sqrt(d_link.level.nominal_power()) / std::sqrt(running.score.input_power);
     for (int round = 0; round < 4 && d_link.turn(training.correction, factor); ++round) {
         running.score = d_estimator.score(training);
         factor = 1.0f + running.score.gain_error;
     }
-    return { { tag_outcome::replaced, false, running.choice.start, training.correction, running.score.error },
+    return { { tag_outcome::replaced,
+               false,
+               running.choice.start,
+               training.correction,
+               running.score.error },
              running.score };
 }
 
@@ -54,15 +60,19 @@ candidate acquirer::examine(position mark, index present) const
     const link_supervisor& supervisor = d_link.supervisor;
     symbol_run marked = d_source.run(mark, present).first(d_schedule.length());
     marked.known = d_schedule.sequence();
-    if (marked.level == 0 || (marked.count < d_estimator.size().fewest_to_fit && !supervisor.is_idle())) {
+    if (marked.level == 0 ||
+        (marked.count < d_estimator.size().fewest_to_fit && !supervisor.is_idle())) {
         // Too few symbols to judge take part in the ordinary updates, and no more.
         candidate unjudged = running_at(mark, marked).choice;
-        unjudged.outcome = marked.count == d_schedule.length() && marked.level > 0 ? tag_outcome::confirmed : tag_outcome::rejected;
+        unjudged.outcome = marked.count == d_schedule.length() && marked.level > 0
+                               ? tag_outcome::confirmed
+                               : tag_outcome::rejected;
         return unjudged;
     }
 
     const auto settled = [&](const scored& running) {
-        return d_link.options.adapt_after_training && supervisor.confirms(running.score.error);
+        return d_link.options.adapt_after_training &&
+               supervisor.confirms(running.score.error);
     };
     scored kept = running_at(d_source.now(), marked);
     if (mark != d_source.now() && !settled(kept)) {
@@ -70,7 +80,8 @@ candidate acquirer::examine(position mark, index present) const
         kept = moved.score.misfit < kept.score.misfit ? moved : kept;
     }
     if (!d_estimator.is_supervised()) {
-        if (supervisor.is_idle() || recursive_solver::is_lost(kept.score.error, supervisor.training_error())) {
+        if (supervisor.is_idle() ||
+            recursive_solver::is_lost(kept.score.error, supervisor.training_error())) {
             fit(marked, present, 0);
             return { tag_outcome::replaced, true, mark, {}, 1 };
         }
@@ -83,12 +94,15 @@ candidate acquirer::examine(position mark, index present) const
     kept.choice.outcome = tag_outcome::unbeaten;
     if (kept.score.input_power > 0) {
         const scored turned = regained(kept, marked);
-        kept = turned.score.misfit < thresholds::clearly_better * kept.score.misfit ? turned : kept;
+        kept = turned.score.misfit < thresholds::clearly_better * kept.score.misfit
+                   ? turned
+                   : kept;
     }
     const float to_beat = supervisor.misfit_to_beat(kept.score.misfit, kept.score.error);
     const float fitted = fit(marked, present, to_beat);
     if (supervisor.is_genuine(std::min(fitted, kept.score.misfit), marked.count)) {
-        return fitted < to_beat ? candidate{ tag_outcome::replaced, true, mark, {}, 1 } : kept.choice;
+        return fitted < to_beat ? candidate{ tag_outcome::replaced, true, mark, {}, 1 }
+                                : kept.choice;
     }
     if (!supervisor.has_link() && fitted < to_beat) {
         return { tag_outcome::forced, true, mark, {}, 1 };

@@ -25,7 +25,10 @@ public:
              const symbol_schedule& schedule,
              const link& known,
              symbol_estimator& estimator)
-        : d_source(source), d_schedule(schedule), d_link(known), d_estimator(estimator)
+        : d_source(source),
+          d_schedule(schedule),
+          d_link(known),
+          d_estimator(estimator)
     {
     }
 

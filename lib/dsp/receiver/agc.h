@@ -33,7 +33,9 @@ public:
     bool has_stepped(float power) const
     {
         // 32 symbols of 16-QAM through echoes vary by 0.7 dB.
-        const auto differs = [&](float usual) { return power > 2 * usual || power < usual / 2; };
+        const auto differs = [&](float usual) {
+            return power > 2 * usual || power < usual / 2;
+        };
         return differs(d_nominal) && differs(d_recent);
     }
 
@@ -47,7 +49,10 @@ public:
     }
 
 private:
-    static void follow(float& mean, float power) { mean += (std::min(power, 4 * mean) - mean) / 8; }
+    static void follow(float& mean, float power)
+    {
+        mean += (std::min(power, 4 * mean) - mean) / 8;
+    }
 
     float d_nominal = 0;
     float d_recent = 0;

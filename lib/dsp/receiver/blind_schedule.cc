@@ -35,8 +35,11 @@ void blind_schedule::observe(const symbol_run& ahead)
     }
     const float power = second / static_cast<float>(size) * ahead.level;
     const float kurtosis =
-        second > 1e-6f ? std::min(static_cast<float>(size) * fourth / second / second, 3.0f) : 2;
-    d_kurtosis += (kurtosis - d_kurtosis) * std::min(static_cast<float>(ahead.count) / kurtosis_symbols, 1.0f);
+        second > 1e-6f
+            ? std::min(static_cast<float>(size) * fourth / second / second, 3.0f)
+            : 2;
+    d_kurtosis += (kurtosis - d_kurtosis) *
+                  std::min(static_cast<float>(ahead.count) / kurtosis_symbols, 1.0f);
     if (power > burst_rise * d_lowest_power) {
         d_lowest_power = power;
         expect_burst(look_ahead - 2 * ahead.count);

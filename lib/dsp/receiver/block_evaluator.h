@@ -11,7 +11,11 @@ namespace gr::robust::dsp {
 class block_evaluator
 {
 public:
-    block_evaluator(const slicer& points, index sps, const symbol_schedule& schedule, const link& known, symbol_estimator& estimator);
+    block_evaluator(const slicer& points,
+                    index sps,
+                    const symbol_schedule& schedule,
+                    const link& known,
+                    symbol_estimator& estimator);
 
     /// Leaves the estimator with the evaluation that it reports, and `block` as that was
     /// asked for. A long block gets no new gain, since the step may lie anywhere in it.

@@ -3,7 +3,6 @@
 
 #include "dsp/receiver/periodicity.h"
 
-
 namespace gr::robust::dsp {
 
 /// What was measured on a block of symbols. Errors are |e|^2, on a constellation of unit
@@ -11,13 +10,13 @@ namespace gr::robust::dsp {
 struct block_report {
     // From the symbol estimator.
     index count = 0;
-    float error = 0;        ///< the median of the last 32
-    float error_energy = 0; ///< the sum
-    float input_power = 0;  ///< before the gain
-    float symbol_power = 0; ///< of the decisions
-    complex gain_error;     ///< the input times 1 + this would fit the decisions best
+    float error = 0;          ///< the median of the last 32
+    float error_energy = 0;   ///< the sum
+    float input_power = 0;    ///< before the gain
+    float symbol_power = 0;   ///< of the decisions
+    complex gain_error;       ///< the input times 1 + this would fit the decisions best
     float phase_variance = 1; ///< that one symbol alone would give its angle
-    bool turns_away = false; ///< a few symbols in a row are turned to one side
+    bool turns_away = false;  ///< a few symbols in a row are turned to one side
     bool silent = false;
     bool self_driven = false; ///< a DFE's feedback alone makes the output
     bool diverged = false;

@@ -30,7 +30,8 @@ clip_and_turn(const_planar in, index count, const conditioning& how, planar out)
         energy = energy + power(x);
         rotation = mul(rotation, advance);
     }
-    return { sum(energy) / static_cast<float>(count), !hn::AllFalse(floats, highest > limit * limit) };
+    return { sum(energy) / static_cast<float>(count),
+             !hn::AllFalse(floats, highest > limit * limit) };
 }
 
 void turn_each(planar samples, index count, const float* phases)

@@ -23,8 +23,11 @@ public:
 
     /// The samples from `first`, counted from the first symbol's own. The power that it
     /// returns is the clipped input's, before the gain.
-    conditioned_input
-    load(const symbol_run& run, const correction& with, index first, index count, planar out);
+    conditioned_input load(const symbol_run& run,
+                           const correction& with,
+                           index first,
+                           index count,
+                           planar out);
 
     /// That power, of the run's own samples.
     float power_of(const symbol_run& run);

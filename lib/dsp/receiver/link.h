@@ -27,11 +27,14 @@ struct link {
         // Through echoes, random symbols have a nearly Gaussian level.
         constexpr float quartile_to_mean = 1.3f;
         block_request block{ run, { gain, carrier.nco() } };
-        block.correction.carrier.advance(static_cast<float>(ahead) / static_cast<float>(run.sps));
-        block.signal_level = std::max(run.level, quartile_to_mean * level.nominal_power());
+        block.correction.carrier.advance(static_cast<float>(ahead) /
+                                         static_cast<float>(run.sps));
+        block.signal_level =
+            std::max(run.level, quartile_to_mean * level.nominal_power());
         block.typical_error = supervisor.errors().typical_error();
         block.idle = supervisor.is_idle();
-        block.may_be_noise = supervisor.state() == link_state::coasting || !supervisor.has_link();
+        block.may_be_noise =
+            supervisor.state() == link_state::coasting || !supervisor.has_link();
         block.may_adapt = !block.idle && (run.known || options.adapt_after_training);
         return block;
     }

@@ -44,7 +44,8 @@ bool link_supervisor::is_lost(const block_report& block) const
         return false;
     }
     return block.symbols != pattern::random ||
-           (block.error > d_detector.lock_error() && (!block.fading || state() != link_state::tracking));
+           (block.error > d_detector.lock_error() &&
+            (!block.fading || state() != link_state::tracking));
 }
 
 bool link_supervisor::is_troubled(const block_report& block) const
@@ -55,11 +56,12 @@ bool link_supervisor::is_troubled(const block_report& block) const
 
 bool link_supervisor::may_try_remedy(const block_report& block) const
 {
-    const index spacing =
-        d_troubled_blocks < limits::patient_blocks ? limits::patient_spacing : limits::idle_spacing;
+    const index spacing = d_troubled_blocks < limits::patient_blocks
+                              ? limits::patient_spacing
+                              : limits::idle_spacing;
     return !is_idle() && !block.silent &&
-           (d_troubled_blocks < limits::eager_blocks || d_troubled_blocks % spacing == 0 ||
-            block.level_stepped != d_level_was_off);
+           (d_troubled_blocks < limits::eager_blocks ||
+            d_troubled_blocks % spacing == 0 || block.level_stepped != d_level_was_off);
 }
 
 index link_supervisor::attempt() const
@@ -67,30 +69,40 @@ index link_supervisor::attempt() const
     if (d_troubled_blocks < limits::eager_blocks) {
         return 0;
     }
-    return d_troubled_blocks /
-           (d_troubled_blocks < limits::patient_blocks ? limits::patient_spacing : limits::idle_spacing);
+    return d_troubled_blocks / (d_troubled_blocks < limits::patient_blocks
+                                    ? limits::patient_spacing
+                                    : limits::idle_spacing);
 }
 
 bool link_supervisor::suspects_carrier(const block_report& block) const
 {
     // The points of a QAM that spins scatter in every direction.
-    const bool spins = d_detector.exceeds(block.error, limits::raised) && !d_detector.is_clean(block.error);
+    const bool spins = d_detector.exceeds(block.error, limits::raised) &&
+                       !d_detector.is_clean(block.error);
     const float angle = block.gain_error.imag();
-    const float deviations_squared = angle * angle * static_cast<float>(block.count) / block.phase_variance;
-    const bool turned = is_marginal(block.error) && deviations_squared > limits::turned_deviations * limits::turned_deviations;
-    return (spins || turned || block.turns_away || block.tangential_share > limits::turning_share) && !has_stepped(block) && may_try_remedy(block);
+    const float deviations_squared =
+        angle * angle * static_cast<float>(block.count) / block.phase_variance;
+    const bool turned =
+        is_marginal(block.error) &&
+        deviations_squared > limits::turned_deviations * limits::turned_deviations;
+    return (spins || turned || block.turns_away ||
+            block.tangential_share > limits::turning_share) &&
+           !has_stepped(block) && may_try_remedy(block);
 }
 
 bool link_supervisor::suspects_gain(const block_report& block) const
 {
-    return (has_stepped(block) || d_detector.has_jumped(block.error)) && may_try_remedy(block);
+    return (has_stepped(block) || d_detector.has_jumped(block.error)) &&
+           may_try_remedy(block);
 }
 
 /// Impulses raise the errors too, but no phase explains them.
 bool link_supervisor::accepts_wider_loop(const block_report& after, float nats) const
 {
-    const bool explained = !d_detector.exceeds(after.error, limits::raised) && !after.turns_away &&
-           (after.error < d_detector.lock_error() || (sees_signal() && d_detector.is_usual(after.error)));
+    const bool explained = !d_detector.exceeds(after.error, limits::raised) &&
+                           !after.turns_away &&
+                           (after.error < d_detector.lock_error() ||
+                            (sees_signal() && d_detector.is_usual(after.error)));
     return explained && nats > limits::wider_loop_nats;
 }
 
@@ -111,7 +123,8 @@ link_action link_supervisor::judge(const block_report& block)
     d_troubled_blocks = lost || !sees_signal() ? d_troubled_blocks + 1 : 0;
     d_level_was_off = block.level_stepped;
     d_since_training =
-        block.training ? 0 : std::min(d_since_training + block.count, limits::training_lasts);
+        block.training ? 0
+                       : std::min(d_since_training + block.count, limits::training_lasts);
     if (lost) {
         return coast(block);
     }
@@ -120,17 +133,22 @@ link_action link_supervisor::judge(const block_report& block)
     }
     d_coasted = d_coasted_on_input = 0;
     const float share = is_marginal(block.error) ? block.tangential_share : 1;
-    d_detector.observe(block.error * std::max(share / limits::circular_share, 1.0f), block.error_energy, block.count);
+    d_detector.observe(block.error * std::max(share / limits::circular_share, 1.0f),
+                       block.error_energy,
+                       block.count);
     if (block.training) {
         d_training_error += (std::min(block.error, 1.0f) - d_training_error) / 2;
     }
     update_state(block);
 
     // Wrong decisions explain part of the noise away, and drag the taps with them.
-    const bool trusted = block.training || d_detector.is_close() ||
-                         d_training_error < limits::untrustworthy * d_detector.lock_error() ||
-                         d_since_training == limits::training_lasts;
-    return trusted && block.symbols == pattern::random && !block.regained ? link_action::learn : link_action::follow;
+    const bool trusted =
+        block.training || d_detector.is_close() ||
+        d_training_error < limits::untrustworthy * d_detector.lock_error() ||
+        d_since_training == limits::training_lasts;
+    return trusted && block.symbols == pattern::random && !block.regained
+               ? link_action::learn
+               : link_action::follow;
 }
 
 link_action link_supervisor::coast(const block_report& block)
@@ -168,7 +186,8 @@ void link_supervisor::update_state(const block_report& block)
         d_continuity = locked() ? continuity::kept : continuity::none;
     } else if (d_detector.typical_error() > limits::slipping * d_detector.lock_error()) {
         d_continuity = continuity::broken;
-    } else if (d_continuity == continuity::broken && d_detector.typical_error() < d_detector.lock_error() / limits::slipping) {
+    } else if (d_continuity == continuity::broken &&
+               d_detector.typical_error() < d_detector.lock_error() / limits::slipping) {
         ++d_slips;
         d_continuity = continuity::kept;
     }
@@ -181,20 +200,25 @@ bool link_supervisor::confirms(float error) const
     }
     const float before = std::min(d_detector.typical_error(), d_fitted_error);
     return locked() && error < d_detector.lock_error() &&
-           error < std::max(limits::jumped * before, limits::negligible * d_detector.lock_error());
+           error < std::max(limits::jumped * before,
+                            limits::negligible * d_detector.lock_error());
 }
 
 float link_supervisor::misfit_to_beat(float misfit, float error) const
 {
     const bool same_channel =
-        error < limits::new_channel * std::max(d_detector.typical_error(), d_training_error);
-    return misfit * (same_channel ? limits::refit_on_same_channel : limits::refit_on_new_channel);
+        error <
+        limits::new_channel * std::max(d_detector.typical_error(), d_training_error);
+    return misfit *
+           (same_channel ? limits::refit_on_same_channel : limits::refit_on_new_channel);
 }
 
 bool link_supervisor::is_genuine(float misfit, index symbols) const
 {
-    const float by_chance = 1 - limits::symbols_explained_by_chance / static_cast<float>(symbols);
-    return misfit < (locked() ? limits::unexplained : std::max(limits::unexplained, by_chance));
+    const float by_chance =
+        1 - limits::symbols_explained_by_chance / static_cast<float>(symbols);
+    return misfit <
+           (locked() ? limits::unexplained : std::max(limits::unexplained, by_chance));
 }
 
 void link_supervisor::on_tag(tag_outcome outcome, float error)
@@ -210,7 +234,8 @@ void link_supervisor::on_tag(tag_outcome outcome, float error)
         restart(link_state::tracking, error);
         break;
     case tag_outcome::unbeaten:
-        d_fitted_error = std::min(error, limits::unexplained * median_to_mean / limits::usual);
+        d_fitted_error =
+            std::min(error, limits::unexplained * median_to_mean / limits::usual);
         d_fits_to_spare = limits::fits_spared;
         break;
     case tag_outcome::confirmed:
@@ -225,7 +250,8 @@ void link_supervisor::on_tag(tag_outcome outcome, float error)
 bool link_supervisor::accepts_blind_fit(float error, float running_error) const
 {
     return error < running_error * (has_link() ? limits::clearly_better : 1) &&
-           d_detector.exceeds(running_error, 0) && (!has_link() || locked() || error < d_detector.recent_error());
+           d_detector.exceeds(running_error, 0) &&
+           (!has_link() || locked() || error < d_detector.recent_error());
 }
 
 void link_supervisor::on_blind_fit(float error, bool anchored)

@@ -30,7 +30,7 @@ enum class tag_outcome {
     confirmed, ///< the running estimate explains it
     unbeaten,  ///< it does so poorly, but a fit did no better
     replaced,  ///< by a fit, or by a new gain and phase
-    forced,    ///< by a fit that did not find the sequence, since there is nothing to lose
+    forced, ///< by a fit that did not find the sequence, since there is nothing to lose
 };
 
 /// Owns the state of a link. Measurements go in and actions come out; it never touches a
@@ -42,11 +42,17 @@ public:
 
     link_state state() const { return d_coasted > 0 ? link_state::coasting : d_state; }
     bool is_idle() const { return d_state == link_state::idle; }
-    bool locked() const { return d_state == link_state::tracking && d_detector.is_close(); }
+    bool locked() const
+    {
+        return d_state == link_state::tracking && d_detector.is_close();
+    }
     /// False if the decisions look like those on noise.
     bool sees_signal() const { return !d_detector.is_noise_like(); }
     /// True if the link is known to be up, or was when it began to coast.
-    bool has_link() const { return d_state == link_state::tracking || (!is_idle() && sees_signal()); }
+    bool has_link() const
+    {
+        return d_state == link_state::tracking || (!is_idle() && sees_signal());
+    }
     const lock_detector& errors() const { return d_detector; }
     /// The typical mean |e|^2.
     float noise() const { return d_detector.typical_error() / median_to_mean; }
@@ -63,7 +69,10 @@ public:
     // Before a block is judged, the receiver may try remedies on it.
 
     /// True if this error alone cannot tell whether the carrier is followed.
-    bool needs_direction(float error) const { return is_marginal(error) || d_detector.exceeds(error, thresholds::raised); }
+    bool needs_direction(float error) const
+    {
+        return is_marginal(error) || d_detector.exceeds(error, thresholds::raised);
+    }
     /// The block deserves a look in short pieces.
     bool is_troubled(const block_report& block) const;
     bool suspects_carrier(const block_report& block) const;
@@ -90,7 +99,10 @@ public:
     void on_blind_fit(float error, bool anchored);
 
 private:
-    bool is_marginal(float error) const { return error > thresholds::marginal * d_detector.lock_error(); }
+    bool is_marginal(float error) const
+    {
+        return error > thresholds::marginal * d_detector.lock_error();
+    }
     bool has_stepped(const block_report& block) const;
     bool is_lost(const block_report& block) const;
     bool may_try_remedy(const block_report& block) const;

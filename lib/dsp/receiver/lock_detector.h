@@ -14,7 +14,8 @@ public:
     explicit lock_detector(const slicer& points)
         : d_lock(std::min(thresholds::lock_share * points.min_distance_squared(),
                           thresholds::highest_lock_error)),
-          d_doubt(d_lock + thresholds::doubtful * std::max(points.noise_error() - d_lock, d_lock / 2))
+          d_doubt(d_lock + thresholds::doubtful *
+                               std::max(points.noise_error() - d_lock, d_lock / 2))
     {
     }
 
@@ -32,11 +33,18 @@ public:
 
     bool is_clean(float error) const { return error <= thresholds::clean * d_lock; }
     /// No worse than the link has been, or too small to matter.
-    bool is_usual(float error) const { return error <= thresholds::usual * d_typical || is_clean(error); }
-    bool has_jumped(float error) const { return error > thresholds::jumped * d_typical && !is_clean(error); }
+    bool is_usual(float error) const
+    {
+        return error <= thresholds::usual * d_typical || is_clean(error);
+    }
+    bool has_jumped(float error) const
+    {
+        return error > thresholds::jumped * d_typical && !is_clean(error);
+    }
     bool exceeds(float error, float times_typical) const
     {
-        return error > std::max(times_typical * d_typical, thresholds::negligible * d_lock);
+        return error >
+               std::max(times_typical * d_typical, thresholds::negligible * d_lock);
     }
 
     void restart(float error)
@@ -61,7 +69,8 @@ private:
     {
         const auto count = static_cast<float>(symbols);
         d_recent += (std::clamp(error, least, 3.5f * d_lock) - d_recent) / 8;
-        d_mean_square += (std::clamp(energy / count, least, 4.0f) - d_mean_square) * count / 1024;
+        d_mean_square +=
+            (std::clamp(energy / count, least, 4.0f) - d_mean_square) * count / 1024;
     }
 
     float d_lock;

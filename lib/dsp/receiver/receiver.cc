@@ -16,14 +16,19 @@ constexpr float agc_symbols = 512;
 
 } // namespace
 
-receiver::receiver(index sps, const std::vector<complex>& points, const std::vector<complex>& training_sequence, index fewest_training, const estimator_factory& make_estimator)
+receiver::receiver(index sps,
+                   const std::vector<complex>& points,
+                   const std::vector<complex>& training_sequence,
+                   index fewest_training,
+                   const estimator_factory& make_estimator)
     : d_points(points),
       d_schedule(training_sequence, d_points, fewest_training),
       d_estimator(make_estimator(d_points, d_schedule)),
       d_size(d_estimator->size()),
-      d_source(sps,
-               d_size.reach,
-               std::max({ d_size.longest_block, d_size.fit_window, d_size.blind_window })),
+      d_source(
+          sps,
+          d_size.reach,
+          std::max({ d_size.longest_block, d_size.fit_window, d_size.blind_window })),
       d_link(d_points),
       d_clock(sps),
       d_evaluator(d_points, sps, d_schedule, d_link, *d_estimator),
@@ -106,7 +111,8 @@ receiver_status receiver::status() const
 
 index receiver::latency() const
 {
-    const index held = d_size.decision_depth > 0 ? d_size.decision_depth + 2 * d_size.longest_block : 0;
+    const index held =
+        d_size.decision_depth > 0 ? d_size.decision_depth + 2 * d_size.longest_block : 0;
     return d_source.latency() + held * d_source.sps();
 }
 
@@ -121,14 +127,16 @@ symbol_span receiver::next()
     d_pending.pop_front();
     d_pending_symbols -= span.count;
     d_counts.symbols += span.count;
-    interleave(d_points.scale(), d_estimator->release(span.count), d_symbols.data(), span.count);
+    interleave(
+        d_points.scale(), d_estimator->release(span.count), d_symbols.data(), span.count);
     return span;
 }
 
 bool receiver::has_final_block() const
 {
     return !d_pending.empty() &&
-           (d_flushed || d_pending_symbols >= d_pending.front().count + d_size.decision_depth);
+           (d_flushed ||
+            d_pending_symbols >= d_pending.front().count + d_size.decision_depth);
 }
 
 /// Does the next piece of work. Returns false if that needs more input.
@@ -155,7 +163,8 @@ bool receiver::work()
 void receiver::flush()
 {
     d_source.available(d_source.now(), d_size.longest_block);
-    d_estimator->flush(d_link.request(d_source.run(d_source.now(), d_size.longest_block)));
+    d_estimator->flush(
+        d_link.request(d_source.run(d_source.now(), d_size.longest_block)));
     d_flushed = true;
 }
 
@@ -167,7 +176,8 @@ bool receiver::answer_mark(position mark)
         if (present == 0) {
             return false;
         }
-        d_candidate = acquirer(d_source, d_schedule, d_link, *d_estimator).examine(mark, present);
+        d_candidate =
+            acquirer(d_source, d_schedule, d_link, *d_estimator).examine(mark, present);
     }
     if (d_candidate && d_candidate->is_fit && !d_pending.empty()) {
         flush(); // The symbols so far belong to the old channel.
@@ -192,7 +202,8 @@ bool receiver::answer_mark(position mark)
         d_blind_schedule = {};
     }
     if (d_schedule.length() > 0) {
-        ++(accepted && chosen.outcome != tag_outcome::forced ? d_counts.trainings : d_counts.false_tags);
+        ++(accepted && chosen.outcome != tag_outcome::forced ? d_counts.trainings
+                                                             : d_counts.false_tags);
     }
     return true;
 }
@@ -202,7 +213,8 @@ bool receiver::answer_mark(position mark)
 bool receiver::acquire_blindly()
 {
     const bool at_end_of_preamble =
-        d_schedule.left() > 0 && d_schedule.left() <= block_length::longest + fewest_in_block;
+        d_schedule.left() > 0 &&
+        d_schedule.left() <= block_length::longest + fewest_in_block;
     if (d_size.blind_window == 0 || (d_schedule.length() > 0 && !at_end_of_preamble)) {
         return true;
     }
@@ -220,7 +232,8 @@ bool receiver::acquire_blindly()
     window.timing = d_link.supervisor.has_link() ? window.timing : timing{};
     blind_request request{ d_link.request(window), d_schedule.left(), std::nullopt };
     if (d_link.options.track_carrier) {
-        request.loop = d_link.carrier.fitting_tuning(d_link.supervisor.errors().lock_error());
+        request.loop =
+            d_link.carrier.fitting_tuning(d_link.supervisor.errors().lock_error());
     }
     const blind_score score = d_estimator->fit_blindly(request);
     d_blind_schedule.wait(d_size.blind_window / 2);
@@ -239,7 +252,8 @@ void receiver::watch_for_burst(index count)
         d_blind_schedule = {};
         return;
     }
-    d_blind_schedule.observe(d_source.run(d_source.now() + blind_schedule::look_ahead * d_source.sps(), count));
+    d_blind_schedule.observe(d_source.run(
+        d_source.now() + blind_schedule::look_ahead * d_source.sps(), count));
 }
 
 void receiver::adopt(const acquisition& found, position start)
@@ -260,8 +274,9 @@ index receiver::next_count()
 {
     index length = std::min(d_length.symbols(), d_size.longest_block);
     if (d_link.supervisor.state() != link_state::coasting) {
-        const index for_loops = std::min(d_link.options.track_carrier ? d_link.carrier.longest_block() : length,
-                                         d_clock.longest_block(d_source.timing()));
+        const index for_loops = std::min(
+            d_link.options.track_carrier ? d_link.carrier.longest_block() : length,
+            d_clock.longest_block(d_source.timing()));
         length = std::clamp(for_loops, block_length::shortest, length);
     }
     const index present = d_source.available(d_source.now(), length);
@@ -269,7 +284,8 @@ index receiver::next_count()
     if (d_schedule.left() > 0) {
         room = std::min(room, d_schedule.left());
     }
-    return std::min(present, room <= length ? std::max<index>(room, 1) : room - fewest_in_block);
+    return std::min(present,
+                    room <= length ? std::max<index>(room, 1) : room - fewest_in_block);
 }
 
 /// Sets the gain, so that the estimator works on an input of about unit power.
@@ -292,7 +308,8 @@ void receiver::set_gain(const symbol_run& run)
         }
     }
     if (!supervisor.is_idle() && d_link.level.nominal_power() > 0) {
-        d_link.gain = d_estimator->choose_gain(d_link.gain, d_link.level.preferred_gain(d_link.gain), run.level);
+        d_link.gain = d_estimator->choose_gain(
+            d_link.gain, d_link.level.preferred_gain(d_link.gain), run.level);
     }
 }
 
@@ -332,11 +349,13 @@ void receiver::receive_block(index count)
 }
 
 /// Returns the timing for the next block.
-timing receiver::act(link_action action, const block_request& block, const block_report& report)
+timing
+receiver::act(link_action action, const block_request& block, const block_report& report)
 {
     const link_supervisor& supervisor = d_link.supervisor;
     if (action == link_action::take_level) {
-        d_link.gain *= std::sqrt(d_link.level.nominal_power()) / std::sqrt(report.input_power);
+        d_link.gain *=
+            std::sqrt(d_link.level.nominal_power()) / std::sqrt(report.input_power);
         d_link.level.restart(report.input_power);
     }
     if (action == link_action::hold || action == link_action::take_level) {
@@ -349,10 +368,20 @@ timing receiver::act(link_action action, const block_request& block, const block
 
     d_link.correct(block.correction);
     const bool random = report.symbols == pattern::random;
-    const bool signal = supervisor.sees_signal() || report.training || report.error < supervisor.errors().lock_error();
-    d_link.level.observe(report.input_power, !random ? 0 : supervisor.locked() ? report.symbol_power : 1);
+    const bool signal = supervisor.sees_signal() || report.training ||
+                        report.error < supervisor.errors().lock_error();
+    d_link.level.observe(report.input_power,
+                         !random               ? 0
+                         : supervisor.locked() ? report.symbol_power
+                                               : 1);
     if (d_link.options.track_carrier) {
-        d_link.carrier.follow(d_evaluator.pass(), { report.count, supervisor.noise(), report.phase_variance, report.symbol_power, signal, supervisor.sees_signal() });
+        d_link.carrier.follow(d_evaluator.pass(),
+                              { report.count,
+                                supervisor.noise(),
+                                report.phase_variance,
+                                report.symbol_power,
+                                signal,
+                                supervisor.sees_signal() });
     }
     // With no signal in sight, a blind fit does better than decisions, which spoil its taps.
     const bool awaits_fit = d_schedule.length() == 0 && !supervisor.sees_signal();
@@ -362,12 +391,14 @@ timing receiver::act(link_action action, const block_request& block, const block
         d_link.gain *= 1 + std::clamp(report.gain_error.real(), -0.5f, 0.5f) *
                                static_cast<float>(report.count) / agc_symbols;
     }
-    late.decision_gain = report.training ? 1 : std::max(d_points.decision_gain(supervisor.noise()), 0.4f);
+    late.decision_gain =
+        report.training ? 1 : std::max(d_points.decision_gain(supervisor.noise()), 0.4f);
     // In a pattern of few spectral lines, a delay looks like a phase.
     const bool shows_timing = random || report.symbols == pattern::biased;
     const float memory = d_link.coherent_symbols(*d_estimator);
     d_length.observe(memory);
-    if (d_source.sps() == 1 || !shows_timing || !signal || !d_estimator->is_supervised()) {
+    if (d_source.sps() == 1 || !shows_timing || !signal ||
+        !d_estimator->is_supervised()) {
         d_clock.skip(report.count);
         return d_source.timing();
     }

@@ -20,8 +20,8 @@ namespace gr::robust::dsp {
 class ROBUST_API receiver
 {
 public:
-    using estimator_factory =
-        std::function<std::unique_ptr<symbol_estimator>(const slicer&, const symbol_schedule&)>;
+    using estimator_factory = std::function<std::unique_ptr<symbol_estimator>(
+        const slicer&, const symbol_schedule&)>;
 
     receiver(const receiver&) = delete;
     receiver& operator=(const receiver&) = delete;
@@ -37,20 +37,30 @@ public:
     /// Forgets the channel, and waits for training again.
     void reset();
 
-    bool awaits_training() const { return d_link.supervisor.is_idle() && d_schedule.length() > 0; }
+    bool awaits_training() const
+    {
+        return d_link.supervisor.is_idle() && d_schedule.length() > 0;
+    }
     receiver_status status() const;
     /// In input samples, at worst.
     index latency() const;
 
 protected:
     /// Checks the constellation and the training sequence, and brings both to unit power.
-    receiver(index sps, const std::vector<complex>& points, const std::vector<complex>& training_sequence, index fewest_training, const estimator_factory& make_estimator);
+    receiver(index sps,
+             const std::vector<complex>& points,
+             const std::vector<complex>& training_sequence,
+             index fewest_training,
+             const estimator_factory& make_estimator);
     ~receiver() = default;
 
     const slicer& points() const { return d_points; }
     symbol_estimator& estimator() { return *d_estimator; }
     void set_options(const receiver_options& options);
-    correction current_correction() const { return { d_link.gain, d_link.carrier.nco() }; }
+    correction current_correction() const
+    {
+        return { d_link.gain, d_link.carrier.nco() };
+    }
     /// The estimator has been given taps that work with this gain and a phase of 0.
     void start_from_given_taps(float gain);
 
@@ -67,7 +77,8 @@ private:
     index next_count();
     void set_gain(const symbol_run& run);
     void receive_block(index count);
-    timing act(link_action action, const block_request& block, const block_report& report);
+    timing
+    act(link_action action, const block_request& block, const block_report& report);
 
     slicer d_points;
     symbol_schedule d_schedule;

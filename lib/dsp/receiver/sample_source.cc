@@ -13,7 +13,8 @@ namespace {
 index with_clock_margin(index reach, index sps, index longest_run)
 {
     const auto stretch = timing::max_rate * static_cast<float>(longest_run * sps + reach);
-    return sps > 1 ? reach + static_cast<index>(stretch) + resampler::reach + sps + 2 : reach;
+    return sps > 1 ? reach + static_cast<index>(stretch) + resampler::reach + sps + 2
+                   : reach;
 }
 
 } // namespace
@@ -77,7 +78,8 @@ void sample_source::take_mark(bool on_symbol)
     if (on_symbol) {
         const float offset = static_cast<float>(where - d_now) - d_timing.offset;
         const float most = d_timing.is_nominal() ? 0 : period() / 4;
-        d_mark_offset = std::clamp(d_mark_offset + (offset - d_mark_offset) / 4, -most, most);
+        d_mark_offset =
+            std::clamp(d_mark_offset + (offset - d_mark_offset) / 4, -most, most);
     }
 }
 
@@ -112,7 +114,9 @@ float sample_source::level(position start, index count) const
 symbol_run sample_source::run(position start, index count) const
 {
     const float around = level(start, count);
-    return { samples(start), count, d_sps, d_timing, around, 1e6f * std::sqrt(around), {} };
+    return {
+        samples(start), count, d_sps, d_timing, around, 1e6f * std::sqrt(around), {}
+    };
 }
 
 symbol_span sample_source::advance(index count, const dsp::timing& corrected)
@@ -123,7 +127,8 @@ symbol_span sample_source::advance(index count, const dsp::timing& corrected)
     const float stretch = d_timing.rate * static_cast<float>(count * d_sps);
     move_grid(d_now + count * d_sps, { corrected.offset + stretch, corrected.rate });
     const bool is_last = d_last && d_now >= *d_last;
-    span.end = std::max<position>(d_now + (is_last ? 0 : std::lround(std::ceil(origin()))), 0);
+    span.end =
+        std::max<position>(d_now + (is_last ? 0 : std::lround(std::ceil(origin()))), 0);
     if (!d_marks.empty()) {
         span.end = std::min(span.end, d_marks.front().where);
     }

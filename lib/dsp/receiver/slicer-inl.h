@@ -40,7 +40,9 @@ HWY_INLINE cvec nearest_point(const symbol_alphabet& alphabet, const cvec& x)
 }
 
 /// `symbols` points at the first lane's own, and the earlier ones stand before it.
-HWY_INLINE cvec add_feedback(const feedback_filter& feedback, const_planar symbols, cvec x)
+HWY_INLINE cvec add_feedback(const feedback_filter& feedback,
+                             const_planar symbols,
+                             cvec x)
 {
     for (index k = 0; k < feedback.size; ++k) {
         x = mul_add(splat(feedback.taps[k]), load(symbols + (k - feedback.size)), x);

@@ -166,9 +166,11 @@ int slicer::symmetry() const
 {
     for (int order = 16; order > 1; --order) {
         const complex turn = std::polar(1.0f, two_pi / static_cast<float>(order));
-        if (std::all_of(d_alphabet.points.begin(), d_alphabet.points.end(), [&](complex point) {
-                return power_of(nearest(point * turn) - point * turn) < 1e-3f * d_min_distance_squared;
-            })) {
+        if (std::all_of(
+                d_alphabet.points.begin(), d_alphabet.points.end(), [&](complex point) {
+                    return power_of(nearest(point * turn) - point * turn) <
+                           1e-3f * d_min_distance_squared;
+                })) {
             return order;
         }
     }

@@ -49,7 +49,10 @@ public:
     float noise_error() const;
     /// About the share of a small error in phase or timing that the decisions let a loop
     /// see, at this mean |e|^2. Wrong ones hide the rest.
-    float decision_gain(float noise) const { return 1 / (1 + 10 * noise / d_min_distance_squared); }
+    float decision_gain(float noise) const
+    {
+        return 1 / (1 + 10 * noise / d_min_distance_squared);
+    }
     /// The number of rotations, up to 16, that leave the constellation as it is.
     int symmetry() const;
     const symbol_alphabet& alphabet() const { return d_alphabet; }

@@ -17,9 +17,9 @@ struct block_request {
     float typical_error = 1;
     /// To be run over the block. With none, the NCO's phase stands.
     pll* loop = nullptr;
-    bool idle = false;       ///< no channel is known
+    bool idle = false;         ///< no channel is known
     bool may_be_noise = false; ///< so the estimate is not worth much time
-    bool may_adapt = false;  ///< for an estimator that is not supervised
+    bool may_adapt = false;    ///< for an estimator that is not supervised
 };
 
 /// How well an estimate explains a training sequence.
@@ -66,11 +66,11 @@ class symbol_estimator
 public:
     /// In symbols, but for the reach.
     struct dimensions {
-        index reach;         ///< samples that a symbol reads to either side
+        index reach; ///< samples that a symbol reads to either side
         index longest_block;
-        index fit_window;    ///< that fit() looks at
+        index fit_window; ///< that fit() looks at
         index fewest_to_fit;
-        index blind_window;  ///< 0 if it cannot fit blindly
+        index blind_window;   ///< 0 if it cannot fit blindly
         index decision_depth; ///< that must follow a symbol before it is final
     };
 
@@ -90,7 +90,10 @@ public:
     /// Forgets the symbols so far.
     virtual void begin_stream() = 0;
     /// May take a change of gain into its taps. Returns the gain that it wants.
-    virtual float choose_gain(float gain, float /*preferred*/, float /*level*/) { return gain; }
+    virtual float choose_gain(float gain, float /*preferred*/, float /*level*/)
+    {
+        return gain;
+    }
 
     // A block is evaluated once or more, perhaps learnt from, and then committed.
 

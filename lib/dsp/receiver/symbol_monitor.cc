@@ -16,7 +16,8 @@ void subtract(complex value, planar from, index count)
 } // namespace
 
 symbol_monitor::symbol_monitor(const slicer& points, index capacity)
-    : d_points(points), d_decisions(std::max(capacity, 2 * history_symbols))
+    : d_points(points),
+      d_decisions(std::max(capacity, 2 * history_symbols))
 {
 }
 
@@ -36,13 +37,18 @@ pattern symbol_monitor::pattern_of(const_planar symbols, index count)
         sum += d_decisions[t];
     }
     // Random bits have such a mean once in 3,000 runs.
-    const bool has_mean = power_of(sum) > 0.2f * size * real_inner(d_decisions, d_decisions, size);
+    const bool has_mean =
+        power_of(sum) > 0.2f * size * real_inner(d_decisions, d_decisions, size);
     if (!has_mean) {
         return found;
     }
     subtract(sum / static_cast<float>(size), d_decisions, size);
-    const bool varies = real_inner(newest, newest, history_symbols) > d_points.min_distance_squared() / 2;
-    return found == pattern::random || (varies && classify(newest, history_symbols) == pattern::random) ? pattern::biased : found;
+    const bool varies =
+        real_inner(newest, newest, history_symbols) > d_points.min_distance_squared() / 2;
+    return found == pattern::random ||
+                   (varies && classify(newest, history_symbols) == pattern::random)
+               ? pattern::biased
+               : found;
 }
 
 scatter symbol_monitor::scatter_of(const_planar symbols, index count, float limit)
@@ -52,7 +58,8 @@ scatter symbol_monitor::scatter_of(const_planar symbols, index count, float limi
     for (index t = 0; t < count; ++t) {
         const complex error = symbols[t] - d_decisions[t];
         const complex along = error * std::conj(d_decisions[t]);
-        const float weight = limit / (std::max(power_of(error), limit) * (power_of(d_decisions[t]) + 1e-6f));
+        const float weight = limit / (std::max(power_of(error), limit) *
+                                      (power_of(d_decisions[t]) + 1e-6f));
         sums.radial += weight * along.real() * along.real();
         sums.tangential += weight * along.imag() * along.imag();
     }

@@ -30,7 +30,10 @@ public:
     scatter scatter_of(const_planar symbols, index count, float limit);
 
     const_planar history() const { return d_history; }
-    void remember(const_planar symbols, index count) { shift_in(symbols, count, d_history, history_symbols); }
+    void remember(const_planar symbols, index count)
+    {
+        shift_in(symbols, count, d_history, history_symbols);
+    }
     void forget() { d_history.clear(); }
 
 private:

@@ -9,8 +9,8 @@ namespace gr::robust::dsp {
 symbol_schedule::symbol_schedule(const std::vector<complex>& training_sequence,
                                  const slicer& points,
                                  index fewest)
-    : d_length(static_cast<index>(
-          in_range("training_sequence length", training_sequence.size(), fewest, 1000000))),
+    : d_length(static_cast<index>(in_range(
+          "training_sequence length", training_sequence.size(), fewest, 1000000))),
       d_sequence(d_length)
 {
     for (index t = 0; t < d_length; ++t) {

@@ -30,7 +30,8 @@ public:
     index left() const { return d_left; }
     std::optional<const_planar> known() const
     {
-        return d_left > 0 ? std::optional(d_sequence + (d_length - d_left)) : std::nullopt;
+        return d_left > 0 ? std::optional(d_sequence + (d_length - d_left))
+                          : std::nullopt;
     }
     /// True if the next symbol is one of those by which the sequence was found plain.
     bool in_plain_part() const

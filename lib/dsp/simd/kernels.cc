@@ -25,7 +25,8 @@ HWY_INLINE Counts count_if(mask which, Counts counts)
 {
     constexpr hn::RebindToSigned<float_tag> integers;
 #if HWY_TARGET <= HWY_AVX3
-    return hn::IfThenElse(hn::RebindMask(integers, which), counts + hn::Set(integers, 1), counts);
+    return hn::IfThenElse(
+        hn::RebindMask(integers, which), counts + hn::Set(integers, 1), counts);
 #else
     return counts - hn::VecFromMask(integers, hn::RebindMask(integers, which));
 #endif
@@ -123,8 +124,11 @@ void interleave_vector(float a, const_planar x, complex* out, index count)
 }
 
 /// Horner's rule, on two vectors of frequencies so that neither waits for itself.
-void sum_periodogram(
-    const_planar x, index count, const frequency_grid& frequencies, float weight, float* powers)
+void sum_periodogram(const_planar x,
+                     index count,
+                     const frequency_grid& frequencies,
+                     float weight,
+                     float* powers)
 {
     for (index k = 0; k < frequencies.count; k += 2 * lanes) {
         const vec spacing = splat(frequencies.spacing);
@@ -244,8 +248,11 @@ void interleave(float a, const_planar x, complex* out, index count)
     HWY_DYNAMIC_DISPATCH(interleave_vector)(a, x, out, count);
 }
 
-void add_periodogram(
-    const_planar x, index count, const frequency_grid& frequencies, float weight, float* powers)
+void add_periodogram(const_planar x,
+                     index count,
+                     const frequency_grid& frequencies,
+                     float weight,
+                     float* powers)
 {
     HWY_DYNAMIC_DISPATCH(sum_periodogram)(x, count, frequencies, weight, powers);
 }

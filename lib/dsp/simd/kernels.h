@@ -55,13 +55,19 @@ struct frequency_grid {
     float spacing;
     index count;
 
-    float operator[](index bin) const { return lowest + spacing * static_cast<float>(bin); }
+    float operator[](index bin) const
+    {
+        return lowest + spacing * static_cast<float>(bin);
+    }
 };
 
 /// powers[k] += weight |the sum of x[t] exp(-j 2 pi t frequencies[k])|^2. The searches
 /// that use it want a narrow band finely, and no FFT plan to make.
-void add_periodogram(
-    const_planar x, index count, const frequency_grid& frequencies, float weight, float* powers);
+void add_periodogram(const_planar x,
+                     index count,
+                     const frequency_grid& frequencies,
+                     float weight,
+                     float* powers);
 
 /// A sample with a part above this, or a NaN, is bad.
 constexpr float max_amplitude = 1e15f;

@@ -142,9 +142,8 @@ HWY_INLINE cvec phasor(vec turns)
     const vec r = turns - hn::Round(turns);
     const vec r2 = r * r;
     const vec r4 = r2 * r2;
-    const auto pair = [&](float low, float high) HWY_ATTR {
-        return hn::MulAdd(r2, splat(high), splat(low));
-    };
+    const auto pair = [&](float low, float high)
+                          HWY_ATTR { return hn::MulAdd(r2, splat(high), splat(low)); };
     const vec cosine = hn::MulAdd(
         hn::MulAdd(pair(-25.9790421f, 6.54273367f), r4, pair(-85.450676f, 60.1712074f)),
         r4,

@@ -34,8 +34,10 @@ constexpr float most_steps = 10;
 } // namespace
 
 carrier_loop::carrier_loop(const slicer& points)
-    : d_points(points), d_phase_margin(std::asin(std::min(
-          std::sqrt(points.min_distance_squared() / points.alphabet().peak_power) / 2, 1.0f)))
+    : d_points(points),
+      d_phase_margin(std::asin(std::min(
+          std::sqrt(points.min_distance_squared() / points.alphabet().peak_power) / 2,
+          1.0f)))
 {
     restart({}, false);
 }
@@ -65,16 +67,20 @@ pll::tuning carrier_loop::tuning_at(float bandwidth, float noise) const
     while (interval > 1 && too_long(static_cast<float>(interval))) {
         interval /= 2;
     }
-    return { bandwidth, interval, std::max(d_points.min_distance_squared() / 8, 8 * noise), d_rate, d_symbol_power };
+    return { bandwidth,
+             interval,
+             std::max(d_points.min_distance_squared() / 8, 8 * noise),
+             d_rate,
+             d_symbol_power };
 }
 
 index carrier_loop::longest_block() const
 {
     const index interval = tuning_at(bandwidth(), 0).interval;
     if (interval >= shortest_block) {
- return interval;
- }
- return d_is_marginal ? shortest_block : longest_group;
+        return interval;
+    }
+    return d_is_marginal ? shortest_block : longest_group;
 }
 
 pll::tuning carrier_loop::tuning(index count, float noise) const
@@ -89,7 +95,9 @@ pll::tuning carrier_loop::tuning(index count, float noise) const
 float carrier_loop::widest_at(float noise) const
 {
     const float jitter = d_phase_margin / jitter_margin;
-    return std::clamp(jitter * jitter * d_points.decision_gain(noise) / (1.25f * noise), first_bandwidth, widest_automatic);
+    return std::clamp(jitter * jitter * d_points.decision_gain(noise) / (1.25f * noise),
+                      first_bandwidth,
+                      widest_automatic);
 }
 
 std::array<pll::tuning, 2> carrier_loop::wider_tunings(float noise) const
@@ -101,7 +109,8 @@ std::array<pll::tuning, 2> carrier_loop::wider_tunings(float noise) const
 
 pll::tuning carrier_loop::fitting_tuning(float noise) const
 {
-    pll::tuning chosen = tuning_at(is_automatic() ? widest_at(noise) / 2 : d_fixed_bandwidth, noise);
+    pll::tuning chosen =
+        tuning_at(is_automatic() ? widest_at(noise) / 2 : d_fixed_bandwidth, noise);
     chosen.rate = 0;
     chosen.symbol_power = 1;
     return chosen;
@@ -114,8 +123,9 @@ void carrier_loop::follow(const pll& pass, const conditions& block)
     d_nco.advance(static_cast<float>(count));
     d_applied = d_nco;
     d_nco.phase += pass.phase();
-    d_nco.frequency = std::clamp(
-        d_nco.frequency + pass.frequency(), -carrier::max_frequency, carrier::max_frequency);
+    d_nco.frequency = std::clamp(d_nco.frequency + pass.frequency(),
+                                 -carrier::max_frequency,
+                                 carrier::max_frequency);
     if (pass.tuned().interval < count) {
         d_applied = d_nco;
     }
@@ -140,15 +150,19 @@ void carrier_loop::adapt_bandwidth(const pll& pass, const conditions& block)
     const float past_unit = std::sqrt(gain * (2 - gain));
     float steps = 0;
     for (const pll::group& group : pass) {
-        const float error = group.error * unit * std::sqrt(static_cast<float>(group.symbols));
+        const float error =
+            group.error * unit * std::sqrt(static_cast<float>(group.symbols));
         steps += std::clamp(error * d_past_errors * past_unit, -most_steps, most_steps);
-        d_past_errors = (1 - gain) * d_past_errors + std::clamp(error, -most_steps, most_steps);
+        d_past_errors =
+            (1 - gain) * d_past_errors + std::clamp(error, -most_steps, most_steps);
     }
     const float change = std::clamp(bandwidth_step * steps, -0.5f, 1.0f);
-    d_is_marginal = block.decidable && block.noise > marginal_noise * d_points.min_distance_squared();
+    d_is_marginal =
+        block.decidable && block.noise > marginal_noise * d_points.min_distance_squared();
     const float least = d_is_marginal ? first_bandwidth : narrowest;
-    d_bandwidth =
-        std::clamp(pass.tuned().bandwidth * (1 + change + change * change / 2), least, widest_at(block.noise));
+    d_bandwidth = std::clamp(pass.tuned().bandwidth * (1 + change + change * change / 2),
+                             least,
+                             widest_at(block.noise));
 }
 
 /// The last block may have held the start of the trouble, so its frequency is dropped.

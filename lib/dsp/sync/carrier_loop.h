@@ -54,7 +54,7 @@ public:
         float noise;
         float phase_variance; ///< that one symbol alone would give its angle
         float symbol_power;
-        bool signal; ///< if not, it may have been noise
+        bool signal;    ///< if not, it may have been noise
         bool decidable; ///< decisions on this link show its phase
     };
 

@@ -69,7 +69,8 @@ carrier mth_power_estimator::find(const_planar symbols, index count, float max_o
     if (max_offset > 0) {
         const index used = std::min(count, coarse_symbols);
         const float spacing = 1 / static_cast<float>(oversampling * used);
-        const auto steps = static_cast<index>(std::min(max_offset * order, 0.5f) / spacing);
+        const auto steps =
+            static_cast<index>(std::min(max_offset * order, 0.5f) / spacing);
         line = strongest_line(
             used, { -spacing * static_cast<float>(steps), spacing, 2 * steps + 1 });
         for (const float finer : { spacing / 15, spacing / 200 }) {

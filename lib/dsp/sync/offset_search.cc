@@ -39,8 +39,10 @@ float offset_search::find(const symbol_run& run, float centre)
             d_products.set(t, d_samples[path + t * run.sps] * std::conj((*run.known)[t]));
         }
         // Paths far from the strongest are mostly noise.
-        const float distance = static_cast<float>(path - d_reach) / static_cast<float>(run.sps);
-        add_periodogram(d_products, run.count, grid, 1 / (1 + distance * distance), d_powers.data());
+        const float distance =
+            static_cast<float>(path - d_reach) / static_cast<float>(run.sps);
+        add_periodogram(
+            d_products, run.count, grid, 1 / (1 + distance * distance), d_powers.data());
     }
     const float* powers = d_powers.data();
     return centre + grid[std::max_element(powers, powers + grid.count) - powers];

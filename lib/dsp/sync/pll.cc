@@ -27,8 +27,9 @@ void track_decisions(pll& loop,
         vec lead = zero();
         for (index i = 0; i < symbols; i += lanes) {
             const planar at = decisions + (start + i);
-            const vec phase = hn::MulAdd(
-                iota() + splat(static_cast<float>(i)), splat(loop.frequency()), splat(loop.phase()));
+            const vec phase = hn::MulAdd(iota() + splat(static_cast<float>(i)),
+                                         splat(loop.frequency()),
+                                         splat(loop.phase()));
             cvec output = mul(load(forward + (start + i)), conj(phasor(phase)));
             cvec decided = complex_zero();
             if (known) {
@@ -43,7 +44,8 @@ void track_decisions(pll& loop,
             lead = lead + hn::IfThenElseZero(first(symbols - i),
                                              weight * mul(output, conj(decided)).im);
         }
-        loop.update(symbols == 1 ? hn::GetLane(lead) : sum(lead) / static_cast<float>(symbols),
+        loop.update(symbols == 1 ? hn::GetLane(lead)
+                                 : sum(lead) / static_cast<float>(symbols),
                     symbols);
     }
 }
@@ -57,7 +59,9 @@ namespace gr::robust::dsp {
 HWY_EXPORT(track_decisions);
 
 pll::pll(index symbols, index samples)
-    : d_groups(symbols), d_smoothed(symbols), d_sample_phases(samples)
+    : d_groups(symbols),
+      d_smoothed(symbols),
+      d_sample_phases(samples)
 {
 }
 
@@ -98,7 +102,8 @@ void pll::derotate(planar samples, index count, index own, index sps)
     }
     // Straight lines from the middle of each group to that of the next.
     const auto period = static_cast<float>(sps);
-    auto middle = static_cast<float>(own) + period * static_cast<float>(d_groups[0].symbols - 1) / 2;
+    auto middle = static_cast<float>(own) +
+                  period * static_cast<float>(d_groups[0].symbols - 1) / 2;
     index n = 0;
     for (; n < count && static_cast<float>(n) < middle; ++n) {
         d_sample_phases[n] = d_smoothed[0];
@@ -106,8 +111,11 @@ void pll::derotate(planar samples, index count, index own, index sps)
     for (index g = 0; g < d_num_groups; ++g) {
         const bool is_last = g + 1 == d_num_groups;
         const float length =
-            is_last ? static_cast<float>(count)
-                    : period * static_cast<float>(d_groups[g].symbols + d_groups[g + 1].symbols) / 2;
+            is_last
+                ? static_cast<float>(count)
+                : period *
+                      static_cast<float>(d_groups[g].symbols + d_groups[g + 1].symbols) /
+                      2;
         const float slope =
             is_last ? d_frequency / period : (d_smoothed[g + 1] - d_smoothed[g]) / length;
         for (; n < count && static_cast<float>(n) < middle + length; ++n) {

@@ -37,14 +37,17 @@ public:
     /// About the angle by which a sample is ahead of what it should be.
     float lead_of(complex sample, complex expected) const
     {
-        return (sample * std::conj(expected)).imag() * d_tuning.outlier / (d_tuning.outlier + power_of(sample - expected)) / d_tuning.symbol_power;
+        return (sample * std::conj(expected)).imag() * d_tuning.outlier /
+               (d_tuning.outlier + power_of(sample - expected)) / d_tuning.symbol_power;
     }
     /// Ends a group, whose symbols led their decisions by `radians` on average.
     void update(float radians, index symbols)
     {
         const auto count = static_cast<float>(symbols);
         const float error = std::clamp(radians, -1.0f, 1.0f) * (1 / two_pi);
-        d_groups[d_num_groups++] = { symbols, d_phase + d_frequency * (count - 1) / 2, error };
+        d_groups[d_num_groups++] = { symbols,
+                                     d_phase + d_frequency * (count - 1) / 2,
+                                     error };
         d_phase += count * (d_frequency + d_gains.phase * error);
         d_frequency += count * (d_rate + d_gains.frequency * error);
         d_rate += count * d_gains.rate * error;
@@ -68,7 +71,10 @@ public:
 
     const tuning& tuned() const { return d_tuning; }
     /// The share of a group's error that moves the phase.
-    float phase_gain() const { return d_gains.phase * static_cast<float>(d_tuning.interval); }
+    float phase_gain() const
+    {
+        return d_gains.phase * static_cast<float>(d_tuning.interval);
+    }
     /// At the next symbol.
     float phase() const { return d_phase; }
     float frequency() const { return d_frequency; }

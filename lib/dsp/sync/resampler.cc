@@ -18,14 +18,16 @@ constexpr index num_taps = 12;
 constexpr index num_phases = 256;
 
 /// The fraction is held for max_lanes outputs, in which it moves by 0.06 at most.
-void interpolate(const float* filters, const_planar in, const timing& at, index count, planar out)
+void interpolate(
+    const float* filters, const_planar in, const timing& at, index count, planar out)
 {
     for (index n = 0; n < count; n += lanes) {
         const index middle = n / max_lanes * max_lanes + max_lanes / 2;
         const auto steps = static_cast<index>(std::floor(
             (at.offset + at.rate * static_cast<float>(middle)) * num_phases + 0.5f));
         const index phase = steps & (num_phases - 1);
-        const const_planar oldest = in + (n + (steps - phase) / num_phases + 1 - num_taps / 2);
+        const const_planar oldest =
+            in + (n + (steps - phase) / num_phases + 1 - num_taps / 2);
         const float* taps = filters + phase * num_taps;
         cvec even = complex_zero();
         cvec odd = complex_zero();

@@ -41,7 +41,8 @@ tap_slope::tap_slope(const_planar taps, const_planar gradient, index count)
     const auto at = [&](index i) { return i >= 0 && i < count ? taps[i] : 0; };
     float total = 1e-30f;
     for (index i = 0; i < count; ++i) {
-        const complex slope = (at(i + 1) - at(i - 1)) * (2.0f / 3) - (at(i + 2) - at(i - 2)) / 12.0f;
+        const complex slope =
+            (at(i + 1) - at(i - 1)) * (2.0f / 3) - (at(i + 2) - at(i - 2)) / 12.0f;
         projection += (std::conj(slope) * gradient[i]).real();
         energy += power_of(slope);
         total += power_of(taps[i]);
@@ -53,8 +54,10 @@ tap_slope::tap_slope(const_planar taps, const_planar gradient, index count)
 float transitions(const_planar symbols, index count)
 {
     const index pairs = count - 1;
-    const float energy = real_inner(symbols, symbols, pairs) + real_inner(symbols + 1, symbols + 1, pairs);
-    return (energy / 2 - real_inner(symbols, symbols + 1, pairs)) / static_cast<float>(std::max<index>(pairs, 1));
+    const float energy =
+        real_inner(symbols, symbols, pairs) + real_inner(symbols + 1, symbols + 1, pairs);
+    return (energy / 2 - real_inner(symbols, symbols + 1, pairs)) /
+           static_cast<float>(std::max<index>(pairs, 1));
 }
 
 void symbol_clock::restart()
@@ -74,7 +77,10 @@ bool symbol_clock::shows_drift(const timing_error& error, float walk, float symb
 {
     d_mean_late += (error.late - d_mean_late) * symbols / watched_symbols;
     const float deviation = std::sqrt(error.variance / (2 * watched_symbols));
-    return std::abs(d_mean_late) > std::max((d_age < first_symbols ? significant_at_first : significant) * deviation, negligible_error * d_sps) ||
+    return std::abs(d_mean_late) >
+               std::max((d_age < first_symbols ? significant_at_first : significant) *
+                            deviation,
+                        negligible_error * d_sps) ||
            std::abs(walk) > longest_walk * d_sps;
 }
 
@@ -92,14 +98,15 @@ timing symbol_clock::update(timing now, timing_error error, index count, float m
     d_first_centroid = d_first_centroid.value_or(error.centroid);
     d_taken_up += error.late * symbols / memory;
     const float shift = error.centroid - *d_first_centroid;
-    const float walk = shift - std::clamp(shift, -centroid_play * d_sps, centroid_play * d_sps) - d_taken_up;
+    const float walk = shift -
+                       std::clamp(shift, -centroid_play * d_sps, centroid_play * d_sps) -
+                       d_taken_up;
     if (now.is_nominal() && !shows_drift(error, walk, symbols)) {
         d_age = std::min(d_age + symbols, first_symbols);
         return now;
     }
     const float most = centring_deviations * std::sqrt(error.variance);
-    const float centring =
-        std::clamp(centring_share * walk, -most, most);
+    const float centring = std::clamp(centring_share * walk, -most, most);
     // The loop and the taps each remove a share of the error, so a lasting error shows
     // how fast the symbols still move. They also move while neither is at work.
     const float late = error.late - centring;

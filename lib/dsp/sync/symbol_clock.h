@@ -14,7 +14,8 @@ struct timing_error {
     float late = 0;     ///< by how much the grid follows the symbols
     float variance = 0; ///< that one symbol alone would give `late`
     float centroid = 0; ///< of the taps, which move as they take up a timing error
-    float transitions = 1; ///< as a share of those in random symbols; `late` shrinks with it
+    float transitions =
+        1; ///< as a share of those in random symbols; `late` shrinks with it
     float decision_gain = 1; ///< and so it does with this: see slicer::decision_gain()
 };
 
@@ -50,7 +51,10 @@ public:
     timing update(timing now, timing_error error, index count, float memory);
 
     /// Symbols that showed nothing of the timing.
-    void skip(index count) { d_skipped = std::min(d_skipped + static_cast<float>(count), 1e5f); }
+    void skip(index count)
+    {
+        d_skipped = std::min(d_skipped + static_cast<float>(count), 1e5f);
+    }
 
     /// The most symbols between updates at which the loop is stable.
     index longest_block(const timing& now) const;
@@ -63,8 +67,8 @@ private:
     std::optional<float> d_first_centroid;
     float d_mean_late = 0;
     float d_taken_up = 0; // the timing error that the taps have absorbed
-    float d_age = 0; // symbols since the taps were new
-    float d_skipped = 0; // in that time
+    float d_age = 0;      // symbols since the taps were new
+    float d_skipped = 0;  // in that time
 };
 
 } // namespace gr::robust::dsp

@@ -21,17 +21,18 @@ inline py::ssize_t most_symbols(const array<dsp::complex>& samples,
 {
     const py::ssize_t symbols = samples.size() / sps;
     static_assert(dsp::timing::max_rate < 1.0f / 200);
-    return symbols + (sps > 1 ? symbols / 50 : 0) + 2 + static_cast<py::ssize_t>(starts.size());
+    return symbols + (sps > 1 ? symbols / 50 : 0) + 2 +
+           static_cast<py::ssize_t>(starts.size());
 }
 
 /// Returns the symbols, and the index among them of each training start and each possible slip. After each block
 /// it calls on_block(symbols before it, symbols in it), without the GIL.
 template <typename OnBlock>
 std::array<py::array, 3> receive(dsp::receiver& engine,
-                                        const array<dsp::complex>& samples,
-                                        int sps,
-                                        std::vector<dsp::position> starts,
-                                        OnBlock on_block)
+                                 const array<dsp::complex>& samples,
+                                 int sps,
+                                 std::vector<dsp::position> starts,
+                                 OnBlock on_block)
 {
     array<dsp::complex> symbols(most_symbols(samples, sps, starts));
     dsp::complex* out = symbols.mutable_data();
@@ -57,8 +58,8 @@ std::array<py::array, 3> receive(dsp::receiver& engine,
                     *unplaced = produced + span.symbol_of(*unplaced);
                 }
                 if (span.follows_slip) {
- slips.push_back(produced);
- }
+                    slips.push_back(produced);
+                }
                 std::copy_n(engine.symbols(), span.count, out + produced);
                 on_block(produced, span.count);
                 produced += span.count;
@@ -66,7 +67,8 @@ std::array<py::array, 3> receive(dsp::receiver& engine,
         }
     }
     const auto to_array = [](const std::vector<dsp::position>& indices) {
-        return array<dsp::position>(static_cast<py::ssize_t>(indices.size()), indices.data());
+        return array<dsp::position>(static_cast<py::ssize_t>(indices.size()),
+                                    indices.data());
     };
     return { symbols[py::slice(0, produced, 1)], to_array(starts), to_array(slips) };
 }

@@ -16,12 +16,13 @@ py::tuple detect(const array<dsp::complex>& samples,
                  const array<dsp::complex>& training_sequence,
                  bool adapt_after_training,
                  bool track_carrier,
- double carrier_bandwidth,
- int effort,
+                 double carrier_bandwidth,
+                 int effort,
                  bool soft)
 {
-    dsp::detector engine({ sps, to_vector(points), labels, to_vector(training_sequence) },
-                         { { adapt_after_training, track_carrier, carrier_bandwidth }, effort });
+    dsp::detector engine(
+        { sps, to_vector(points), labels, to_vector(training_sequence) },
+        { { adapt_after_training, track_carrier, carrier_bandwidth }, effort });
     dsp::require(!soft || engine.bits() > 0,
                  "constellation size",
                  "a power of two for soft bits",
@@ -45,7 +46,8 @@ py::tuple detect(const array<dsp::complex>& samples,
                                          noise.law.freedom,
                                          noise.persistence,
                                          py::tuple(py::cast(noise.whitening))),
-                          to_dict(engine.status()), slips);
+                          to_dict(engine.status()),
+                          slips);
 }
 
 } // namespace
@@ -65,8 +67,8 @@ void bind_detector(py::module_& module)
                          int effort,
                          bool adapt_after_training,
                          bool track_carrier,
- double carrier_bandwidth,
- int status_interval) {
+                         double carrier_bandwidth,
+                         int status_interval) {
                  auto block =
                      detector::make(sps,
                                     constellation,
@@ -75,7 +77,7 @@ void bind_detector(py::module_& module)
                  block->set_effort(effort);
                  block->set_adapt_after_training(adapt_after_training);
                  block->set_track_carrier(track_carrier);
- block->set_carrier_bandwidth(carrier_bandwidth);
+                 block->set_carrier_bandwidth(carrier_bandwidth);
                  block->set_status_interval(status_interval);
                  return block;
              }),
@@ -87,7 +89,7 @@ void bind_detector(py::module_& module)
              "effort"_a = 64,
              "adapt_after_training"_a = true,
              "track_carrier"_a = true,
- "carrier_bandwidth"_a = 0.0,
+             "carrier_bandwidth"_a = 0.0,
              "status_interval"_a = 10000)
         .def("effort", &detector::effort, without_gil())
         .def("set_effort", &detector::set_effort, "effort"_a, without_gil())

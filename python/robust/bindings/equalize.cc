@@ -30,7 +30,7 @@ py::tuple equalize(const array<dsp::complex>& samples,
                    const array<dsp::complex>& training_sequence,
                    bool adapt_after_training,
                    bool track_carrier,
- double carrier_bandwidth,
+                   double carrier_bandwidth,
                    bool clip_impulses,
                    int decision_delay,
                    double kernel_width,
@@ -57,8 +57,12 @@ py::tuple equalize(const array<dsp::complex>& samples,
         receive(engine, samples, sps, starts, [](auto...) {});
     array<dsp::complex> taps(engine.num_taps());
     engine.get_taps(taps.mutable_data());
-    return py::make_tuple(
-        symbols, symbol_starts, taps, engine.decision_delay(), to_dict(engine.status()), slips);
+    return py::make_tuple(symbols,
+                          symbol_starts,
+                          taps,
+                          engine.decision_delay(),
+                          to_dict(engine.status()),
+                          slips);
 }
 
 } // namespace

@@ -33,7 +33,7 @@ auto bind_block(py::module_& module,
                           int num_feedback_taps,
                           bool adapt_after_training,
                           bool track_carrier,
- double carrier_bandwidth,
+                          double carrier_bandwidth,
                           bool clip_impulses,
                           int decision_delay,
                           int status_interval,
@@ -46,7 +46,7 @@ auto bind_block(py::module_& module,
                                  num_feedback_taps);
         block->set_adapt_after_training(adapt_after_training);
         block->set_track_carrier(track_carrier);
- block->set_carrier_bandwidth(carrier_bandwidth);
+        block->set_carrier_bandwidth(carrier_bandwidth);
         block->set_clip_impulses(clip_impulses);
         block->set_decision_delay(decision_delay);
         block->set_status_interval(status_interval);
@@ -65,7 +65,7 @@ auto bind_block(py::module_& module,
              py::kw_only(),
              "adapt_after_training"_a = true,
              "track_carrier"_a = true,
- "carrier_bandwidth"_a = 0.0,
+             "carrier_bandwidth"_a = 0.0,
              "clip_impulses"_a = true,
              "decision_delay"_a = -1,
              "status_interval"_a = 10000,

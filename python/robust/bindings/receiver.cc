@@ -23,7 +23,10 @@ void bind_receiver(py::module_& module)
         .def("track_carrier", &self::track_carrier, without_gil())
         .def("set_track_carrier", &self::set_track_carrier, "track"_a, without_gil())
         .def("carrier_bandwidth", &self::carrier_bandwidth, without_gil())
-        .def("set_carrier_bandwidth", &self::set_carrier_bandwidth, "bandwidth"_a, without_gil())
+        .def("set_carrier_bandwidth",
+             &self::set_carrier_bandwidth,
+             "bandwidth"_a,
+             without_gil())
         .def("status_interval", &self::status_interval)
         .def("set_status_interval", &self::set_status_interval, "symbols"_a);
 }

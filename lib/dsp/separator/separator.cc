@@ -49,7 +49,7 @@ separator::separator(index antennas,
       d_num_sources(in_range("num_sources", hints.num_sources, 0, antennas)),
       d_inputs(antennas + 1, block_size),
       d_solution(antennas, d_capacity),
-      d_conditioner(d_capacity),
+      d_whitener(d_capacity),
       d_solver(d_capacity),
       d_counter(d_capacity, d_solver),
       d_refiner(hints, d_capacity, d_solver),
@@ -103,7 +103,7 @@ bool separator::track()
 {
     // The history takes only blocks whose impulses have been left out.
     if (d_samples_to_skip <= 0 || !d_tracker.can_coast(d_inputs, d_solution)) {
-        d_conditioner.admit(d_inputs, d_solution);
+        d_whitener.admit(d_inputs, d_solution);
         if (2 * d_solution.rows.count() <
                 static_cast<float>(fewest_samples(d_antennas)) ||
             !d_tracker.recognizes(d_solution) || !d_solver.follow(d_solution)) {
@@ -125,9 +125,9 @@ bool separator::track()
 /// From nothing.
 void separator::acquire(const row_set& inputs)
 {
-    d_started = d_conditioner.whiten(inputs, d_solution);
+    d_started = d_whitener.whiten(inputs, d_solution);
     if (d_started) {
-        d_counter.count(inputs, d_solution, d_num_sources, d_conditioner.idle_noise());
+        d_counter.count(inputs, d_solution, d_num_sources, d_whitener.idle_noise());
         d_solver.solve(inputs, d_solution);
         d_counter.add_sources_above_the_noise(d_solution);
         d_refiner.refine(d_solution);

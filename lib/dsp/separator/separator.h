@@ -2,12 +2,12 @@
 #pragma once
 
 #include "dsp/separator/assessor.h"
-#include "dsp/separator/conditioner.h"
 #include "dsp/separator/hint_refiner.h"
 #include "dsp/separator/output_map.h"
 #include "dsp/separator/source_counter.h"
 #include "dsp/separator/tracker.h"
 #include "dsp/separator/wanted_signal.h"
+#include "dsp/separator/whitener.h"
 
 #include <gnuradio/robust/api.h>
 #include <gnuradio/robust/separator_status.h>
@@ -86,7 +86,7 @@ private:
     solution d_solution;
     assessment d_assessment;
 
-    conditioner d_conditioner;
+    whitener d_whitener;
     row_solver d_solver;
     source_counter d_counter;
     hint_refiner d_refiner;

@@ -7,10 +7,10 @@
 namespace gr::robust::dsp {
 
 /// The first stage: leaves out the samples and the inputs that would mislead the others.
-class conditioner
+class whitener
 {
 public:
-    explicit conditioner(index capacity);
+    explicit whitener(index capacity);
 
     /// Starts a solution from white rows, without the impulses, the idle stretches, and
     /// the inputs that add nothing. False if no input is left.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "dsp/separator/conditioner.h"
+#include "dsp/separator/whitener.h"
 
 namespace gr::robust::dsp {
 namespace {
@@ -26,7 +26,7 @@ constexpr double noise_spread = 4;
 
 } // namespace
 
-conditioner::conditioner(index capacity)
+whitener::whitener(index capacity)
     : d_impulses(capacity),
       d_kept(cells_in(capacity) * cell),
       d_idle(d_kept),
@@ -34,9 +34,7 @@ conditioner::conditioner(index capacity)
 {
 }
 
-void conditioner::orthonormalize(const row_set& inputs,
-                                 const float* kept,
-                                 solution& result)
+void whitener::orthonormalize(const row_set& inputs, const float* kept, solution& result)
 {
     row_set& rows = result.rows;
     rows.assign(inputs, inputs.weights());
@@ -58,7 +56,7 @@ void conditioner::orthonormalize(const row_set& inputs,
     }
 }
 
-bool conditioner::whiten(const row_set& inputs, solution& result)
+bool whitener::whiten(const row_set& inputs, solution& result)
 {
     result.sources = 0;
     result.correlated = false;
@@ -84,7 +82,7 @@ bool conditioner::whiten(const row_set& inputs, solution& result)
 
 /// Impulses that are too many for noise, or that stand clear of it in a few directions
 /// only, are a source: a radar, on-off keying, or a very short burst.
-bool conditioner::are_pulses(const row_set& rows, index marked) const
+bool whitener::are_pulses(const row_set& rows, index marked) const
 {
     if (marked < fewest_pulses) {
         return false;
@@ -111,7 +109,7 @@ bool conditioner::are_pulses(const row_set& rows, index marked) const
 }
 
 /// False unless there are both idle cells and busy ones.
-bool conditioner::mark_idle_cells(index cells)
+bool whitener::mark_idle_cells(index cells)
 {
     index heard = 0;
     for (index c = 0; c < cells; ++c) {
@@ -136,7 +134,7 @@ bool conditioner::mark_idle_cells(index cells)
 
 /// Noise between the bursts would outweigh them. The quiet cells are idle if they hold no
 /// signal, not even a weak and steady one.
-void conditioner::drop_idle_stretches(const row_set& inputs, solution& result)
+void whitener::drop_idle_stretches(const row_set& inputs, solution& result)
 {
     row_set& rows = result.rows;
     const index length = rows.padded_length();
@@ -162,7 +160,7 @@ void conditioner::drop_idle_stretches(const row_set& inputs, solution& result)
     orthonormalize(inputs, d_kept.data(), result);
 }
 
-void conditioner::admit(const row_set& inputs, solution& result)
+void whitener::admit(const row_set& inputs, solution& result)
 {
     result.rows.assign(inputs, small_matrix(result.basis()));
     const index marked =

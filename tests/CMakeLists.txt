@@ -33,3 +33,11 @@ endif()
 add_executable(qa_live_setters qa_live_setters.cc)
 target_link_libraries(qa_live_setters PRIVATE gnuradio-robust gnuradio::gnuradio-blocks)
 add_test(NAME qa_live_setters COMMAND qa_live_setters)
+
+# The receiver's policy classes, each on its own.
+foreach(name qa_link_loops qa_link_monitors qa_link_supervisor)
+    add_executable(${name} ${name}.cc)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+    target_link_libraries(${name} PRIVATE gnuradio-robust Boost::boost)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -17,9 +17,7 @@ HWY_INLINE vec extend(const branching& step, index s, const branch_results& out)
     const search_model& model = step.model;
     const float ahead_softness = model.ahead_softness;
     const survivor& path = step.survivors[s];
-    alignas(64) std::array<float, search_model::width> re;
-    alignas(64) std::array<float, search_model::width> im;
-    const planar residual{ re.data(), im.data() };
+    const planar residual = out.residual;
     vec older = zero();
     for (index i = 0; i < std::max(model.observations(), model.sps + 1); i += lanes) {
         product_sum echoes = no_products();
@@ -88,6 +86,51 @@ HWY_INLINE void sort_keys(std::uint32_t* keys, index count)
     }
 }
 
+/// Of the candidates that rank at most `beam` behind `least`. Returns how many.
+HWY_INLINE index collect_keys(const branching& step,
+                              vec least,
+                              float beam,
+                              const branch_results& out)
+{
+    constexpr hn::RebindToUnsigned<float_tag> words;
+    index count = 0;
+    for (index s = 0; s < step.num_survivors; ++s) {
+        for (index a = 0; a < step.used_symbols; a += lanes) {
+            // The bits of a float that is not negative sort as the float does.
+            const vec behind = load(out.ranks + (s * step.num_symbols + a)) - least;
+            const auto key =
+                hn::Or(hn::And(hn::BitCast(words, behind), hn::Set(words, 0xffff0000U)),
+                       hn::Iota(words, 0) +
+                           hn::Set(words, static_cast<std::uint32_t>(s * 256 + a)));
+            // Compressing straight into memory is many times slower on AMD.
+            const auto kept = hn::RebindMask(words, behind <= splat(beam));
+            hn::StoreU(hn::Compress(key, kept), words, out.keys + count);
+            count += static_cast<index>(hn::CountTrue(words, kept));
+        }
+    }
+    return count;
+}
+
+/// The widest beam that holds at most so many candidates, by bisection of its logarithm.
+float narrowed(
+    const branching& step, vec least, float beam, index most, const branch_results& out)
+{
+    // Steps of 0.87, to the powers 16, 8, 4, 2 and 1.
+    constexpr std::array<float, 5> factors{ 0.1077f, 0.3282f, 0.5729f, 0.7569f, 0.87f };
+    for (const float factor : factors) {
+        const vec limit = splat(beam * factor);
+        index count = 0;
+        for (index s = 0; s < step.num_survivors; ++s) {
+            for (index a = 0; a < step.used_symbols; a += lanes) {
+                const vec behind = load(out.ranks + (s * step.num_symbols + a)) - least;
+                count += static_cast<index>(hn::CountTrue(floats, behind <= limit));
+            }
+        }
+        beam *= count > most ? factor : 1;
+    }
+    return beam * factors.back();
+}
+
 } // namespace
 
 index score_and_prune(const branching& step,
@@ -96,31 +139,14 @@ index score_and_prune(const branching& step,
                       const branch_results& out)
 {
     vec least = splat(1e30f);
-    for (index s = 0; s < step.num_survivors; ++s) {
+    for (index s = step.num_survivors - 1; s >= 0; --s) {
         least = hn::Min(least, extend(step, s, out));
     }
     least = hn::MinOfLanes(floats, least);
 
-    constexpr hn::RebindToUnsigned<float_tag> words;
-    index count = 0;
-    for (int tries = 0; tries == 0 || (count > most && tries < 24);
-         ++tries, beam *= 0.87f) {
-        count = 0;
-        for (index s = 0; s < step.num_survivors; ++s) {
-            for (index a = 0; a < step.used_symbols; a += lanes) {
-                // The bits of a float that is not negative sort as the float does.
-                const index at = s * step.num_symbols + a;
-                const vec behind = load(out.ranks + at) - least;
-                const auto key = hn::Or(
-                    hn::And(hn::BitCast(words, behind), hn::Set(words, 0xffff0000U)),
-                    hn::Iota(words, 0) +
-                        hn::Set(words, static_cast<std::uint32_t>(s * 256 + a)));
-                // Compressing straight into memory is many times slower on AMD.
-                const auto kept = hn::RebindMask(words, behind <= splat(beam));
-                hn::StoreU(hn::Compress(key, kept), words, out.keys + count);
-                count += static_cast<index>(hn::CountTrue(words, kept));
-            }
-        }
+    index count = collect_keys(step, least, beam, out);
+    if (count > most) {
+        count = collect_keys(step, least, narrowed(step, least, beam, most, out), out);
     }
     sort_keys(out.keys, count);
     return count;

@@ -46,12 +46,13 @@ struct branching {
     index num_symbols; ///< with the padding to a multiple of max_lanes
 };
 
-/// Each is indexed by survivor times num_symbols, plus symbol.
+/// The first three are indexed by survivor times num_symbols, plus symbol.
 struct branch_results {
     float* metrics;
     float* surges;
     float* ranks; ///< the metric plus the look-ahead
     std::uint32_t* keys;
+    planar residual; ///< what the first survivor leaves of the observations
 };
 
 inline index parent_of(std::uint32_t key) { return key >> 8U & 0xffU; }

@@ -96,7 +96,9 @@ void search_model::build_look_ahead(const complex* response, float noise_scale)
     }
 
     resolution = 0;
+    first_energy = 1e-12f;
     for (index i = 0; i <= sps; ++i) {
+        first_energy += power_of(columns[i]);
         resolution += power_of(columns[i]) * noise_scale * (i < sps ? 1 : ahead_noise);
     }
     resolution = std::max(resolution, 1e-3f);

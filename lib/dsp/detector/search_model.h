@@ -46,6 +46,8 @@ struct search_model {
     float persistence = 0;
     /// The residuals' power over that of the error which they would give a symbol.
     float resolution = 1;
+    /// Of column 0.
+    float first_energy = 1;
     /// The mean power of a whitened sample's signal.
     float energy = 1;
     planar_buffer whitener{ noise_model::order + 1 }; ///< oldest sample first

@@ -14,8 +14,9 @@ constexpr index order = noise_model::order;
 constexpr index reach_symbols = search_model::max_span + search_model::max_ahead + 2;
 constexpr index most_fit_symbols = 128;
 constexpr index decision_depth = 64;
-/// On noise no path stands out, so a search would keep all that it may.
-constexpr index effort_on_noise = 2;
+/// On noise no path stands out, so a search would keep all that it may. A DFE runs in its
+/// place, and this effort now and then finds the way back into a signal.
+constexpr index probing_effort = 4;
 /// Below this share of the signal's power, silence is a candidate for a symbol.
 constexpr float faded = 0.25f;
 /// Symbols at the end of the look-ahead that show whether a burst is ending.
@@ -148,9 +149,9 @@ void sequence_estimator::search(const block_request& block,
                                 index count,
                                 bool may_be_silent)
 {
-    const index effort = block.may_be_noise && !block.run.known
-                             ? std::min(d_effort, effort_on_noise)
-                             : d_effort;
+    const index effort_on_noise = block.is_probe ? std::min(d_effort, probing_effort) : 1;
+    const index effort =
+        block.may_be_noise && !block.run.known ? effort_on_noise : d_effort;
     const index interval = block.loop != nullptr ? block.loop->tuned().interval : count;
     for (index start = 0; start < count; start += interval) {
         const index steps = std::min(interval, count - start);
@@ -172,6 +173,7 @@ void sequence_estimator::search(const block_request& block,
             const auto known =
                 block.run.known ? std::optional((*block.run.known)[t]) : std::nullopt;
             d_search.step(d_model, observed, known, may_be_silent, effort);
+            d_dfe_outputs.set(t, d_search.dfe_output(d_model));
             for (index p = 0; block.loop != nullptr && p < d_sps; ++p) {
                 const float unit = 1 / std::sqrt(d_model.energy);
                 lead += block.loop->lead_of(observed[p] * unit,
@@ -223,6 +225,17 @@ void sequence_estimator::measure(const block_request& block, block_report& repor
         report.error = 1;
     }
     report.silent = report.input_power == 0;
+    report.decision_error = block.run.known ? 0 : dfe_error(count);
+}
+
+float sequence_estimator::dfe_error(index count)
+{
+    d_points.decide(d_dfe_outputs, count, d_dfe_decisions);
+    alignas(64) std::array<float, block_symbols> powers{};
+    for (index t = 0; t < count; ++t) {
+        powers[t] = power_of(d_dfe_outputs[t] - d_dfe_decisions[t]);
+    }
+    return order_statistic(powers.data(), count, count / 2);
 }
 
 timing_error sequence_estimator::learn(const block_request& block, bool adapt)

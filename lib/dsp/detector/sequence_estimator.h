@@ -52,6 +52,7 @@ private:
     float observe(const block_request& block, index count);
     void search(const block_request& block, index count, bool may_be_silent);
     void measure(const block_request& block, block_report& report);
+    float dfe_error(index count);
 
     index d_sps;
     const slicer& d_points;
@@ -72,6 +73,8 @@ private:
     planar_buffer d_ahead{ search_model::width * block_symbols };
     planar_buffer d_observed{ search_model::width * block_symbols };
     planar_buffer d_soft_symbols{ block_symbols };
+    planar_buffer d_dfe_outputs{ block_symbols };
+    planar_buffer d_dfe_decisions{ block_symbols };
 
     bool d_has_channel = false;
     bool d_is_flushed = false; // so the next symbol begins a new path

@@ -98,6 +98,15 @@ complex sequence_search::expected(const search_model& model, index phase) const
     return sample;
 }
 
+complex sequence_search::dfe_output(const search_model& model) const
+{
+    complex matched;
+    for (index i = 0; i <= model.sps; ++i) {
+        matched += std::conj(model.columns[i]) * d_residual[i];
+    }
+    return matched / model.first_energy;
+}
+
 void sequence_search::step(const search_model& model,
                            const_planar observed,
                            std::optional<complex> known,
@@ -126,9 +135,9 @@ void sequence_search::step(const search_model& model,
                               d_stride };
     const index count = score_branches(
         branches,
-        beam,
+        effort > 1 ? beam : 0,
         2 * effort,
-        { d_metrics.data(), d_surges.data(), d_ranks.data(), d_keys.data() });
+        { d_metrics.data(), d_surges.data(), d_ranks.data(), d_keys.data(), d_residual });
 
     if (model.span != d_masked_span) {
         d_state_mask = state_mask(d_masked_span = model.span);

@@ -34,6 +34,9 @@ public:
     /// What the best path makes of the last step's whitened sample `phase`.
     complex expected(const search_model& model, index phase) const;
 
+    /// The last step's symbol, as a DFE would see it behind the path that led before.
+    complex dfe_output(const search_model& model) const;
+
     /// The steps so far stand. rewind() goes back to here, by 32 steps at most.
     void commit();
     void rewind();
@@ -75,6 +78,7 @@ private:
     float_buffer d_surges;
     float_buffer d_ranks;
     std::vector<std::uint32_t> d_keys;
+    planar_buffer d_residual{ search_model::width };
 };
 
 } // namespace gr::robust::dsp

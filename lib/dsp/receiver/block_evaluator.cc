@@ -80,6 +80,9 @@ block_report block_evaluator::measure(block_request& block, const pll::tuning& t
     } else if (d_link.options.track_carrier) {
         d_pass.update(-report.gain_error.imag(), report.count);
     }
+    if (d_link.supervisor.is_marginal(report.error)) {
+        report.error = std::max(report.error, report.decision_error);
+    }
     if (d_link.supervisor.needs_direction(report.error) &&
         report.count >= fewest_symbols) {
         const index judged = std::min(report.count, block_length::shortest);

@@ -10,7 +10,10 @@ namespace gr::robust::dsp {
 struct block_report {
     // From the symbol estimator.
     index count = 0;
-    float error = 0;          ///< the median of the last 32
+    float error = 0; ///< the median of the last 32
+    /// If `error` comes from a search, the same of symbol-by-symbol decisions. Among many
+    /// sequences, one fits even noise closely.
+    float decision_error = 0;
     float error_energy = 0;   ///< the sum
     float input_power = 0;    ///< before the gain
     float symbol_power = 0;   ///< of the decisions

@@ -33,8 +33,8 @@ struct link {
             std::max(run.level, quartile_to_mean * level.nominal_power());
         block.typical_error = supervisor.errors().typical_error();
         block.idle = supervisor.is_idle();
-        block.may_be_noise =
-            supervisor.state() == link_state::coasting || !supervisor.has_link();
+        block.may_be_noise = supervisor.state() != link_state::tracking;
+        block.is_probe = supervisor.is_probe_due();
         block.may_adapt = !block.idle && (run.known || options.adapt_after_training);
         return block;
     }

@@ -54,24 +54,29 @@ bool link_supervisor::is_troubled(const block_report& block) const
            (d_coasted > 0 || has_stepped(block) || d_detector.has_jumped(block.error));
 }
 
-bool link_supervisor::may_try_remedy(const block_report& block) const
+index link_supervisor::probe_spacing() const
 {
-    const index spacing = d_troubled_blocks < limits::patient_blocks
-                              ? limits::patient_spacing
-                              : limits::idle_spacing;
-    return !is_idle() && !block.silent &&
-           (d_troubled_blocks < limits::eager_blocks ||
-            d_troubled_blocks % spacing == 0 || block.level_stepped != d_level_was_off);
+    if (d_troubled_blocks < limits::eager_blocks) {
+        return 1;
+    }
+    return d_troubled_blocks < limits::patient_blocks ? limits::patient_spacing
+                                                      : limits::idle_spacing;
+}
+
+bool link_supervisor::is_probe_due() const
+{
+    return d_troubled_blocks % probe_spacing() == 0;
 }
 
 index link_supervisor::attempt() const
 {
-    if (d_troubled_blocks < limits::eager_blocks) {
-        return 0;
-    }
-    return d_troubled_blocks / (d_troubled_blocks < limits::patient_blocks
-                                    ? limits::patient_spacing
-                                    : limits::idle_spacing);
+    return probe_spacing() > 1 ? d_troubled_blocks / probe_spacing() : 0;
+}
+
+bool link_supervisor::may_try_remedy(const block_report& block) const
+{
+    return !is_idle() && !block.silent &&
+           (is_probe_due() || block.level_stepped != d_level_was_off);
 }
 
 bool link_supervisor::suspects_carrier(const block_report& block) const

@@ -68,6 +68,10 @@ public:
 
     // Before a block is judged, the receiver may try remedies on it.
 
+    bool is_marginal(float error) const
+    {
+        return error > thresholds::marginal * d_detector.lock_error();
+    }
     /// True if this error alone cannot tell whether the carrier is followed.
     bool needs_direction(float error) const
     {
@@ -80,6 +84,8 @@ public:
     /// It is `nats` likelier than the usual one.
     bool accepts_wider_loop(const block_report& after, float nats) const;
     bool accepts_new_gain(const block_report& after) const;
+    /// In a long spell of trouble, only some blocks are worth more than the least work.
+    bool is_probe_due() const;
     /// Counts the attempts at a remedy, so that each can try something else.
     index attempt() const;
 
@@ -99,12 +105,9 @@ public:
     void on_blind_fit(float error, bool anchored);
 
 private:
-    bool is_marginal(float error) const
-    {
-        return error > thresholds::marginal * d_detector.lock_error();
-    }
     bool has_stepped(const block_report& block) const;
     bool is_lost(const block_report& block) const;
+    index probe_spacing() const;
     bool may_try_remedy(const block_report& block) const;
     link_action coast(const block_report& block);
     void update_state(const block_report& block);

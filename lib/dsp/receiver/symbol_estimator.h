@@ -19,6 +19,7 @@ struct block_request {
     pll* loop = nullptr;
     bool idle = false;         ///< no channel is known
     bool may_be_noise = false; ///< so the estimate is not worth much time
+    bool is_probe = false;     ///< but this block is due a closer look
     bool may_adapt = false;    ///< for an estimator that is not supervised
 };
 

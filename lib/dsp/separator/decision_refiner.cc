@@ -10,46 +10,6 @@ namespace {
 
 /// The search for a constellation looks at this many symbols.
 constexpr index searched = 512;
-constexpr index spectrum_size = 8 * searched;
-
-/// z with its phase multiplied and its magnitude squared.
-complex line_term(complex z, int power)
-{
-    return std::polar(power_of(z), static_cast<float>(power) * std::arg(z));
-}
-
-int symmetry_of(const slicer& points)
-{
-    const auto& all = points.alphabet().points;
-    for (const int order : { 16, 8, 4, 2 }) {
-        const complex turn = std::polar(1.0f, two_pi / static_cast<float>(order));
-        if (std::all_of(all.begin(), all.end(), [&](complex point) {
-                return power_of(points.nearest(point * turn) - point * turn) < 1e-6f;
-            })) {
-            return order;
-        }
-    }
-    return 1;
-}
-
-int line_power_of(const slicer& points)
-{
-    int best = 1;
-    float strongest = 0;
-    for (const int power : { 2, 4, 8, 12, 16 }) {
-        complex line;
-        for (const complex point : points.alphabet().points) {
-            line += line_term(point, power);
-        }
-        // Noise blurs a high power more, so a low one wins a tie.
-        if (const float strength = std::abs(line) / std::sqrt(static_cast<float>(power));
-            strength > strongest) {
-            strongest = strength;
-            best = power;
-        }
-    }
-    return best;
-}
 
 } // namespace
 
@@ -59,30 +19,25 @@ decision_refiner::decision_refiner(
       d_decisions(capacity),
       d_refined(capacity),
       d_variances(capacity),
-      d_costs(capacity),
-      d_line(spectrum_size),
-      d_spectrum(spectrum_size)
+      d_costs(capacity)
 {
     for (const auto& given : constellations) {
         const slicer points(given);
-        d_alphabets.push_back({ points, symmetry_of(points), line_power_of(points) });
+        d_alphabets.push_back(
+            { points, points.symmetry(), { points.alphabet(), searched } });
     }
-    d_fft.fwd(d_spectrum.data(), d_line.data(), spectrum_size); // makes the plan
 }
 
-float decision_refiner::find_frequency(const_planar row, index count, int power)
+/// 0 for one that turns the line by under a sixteenth of a cycle in these symbols.
+float decision_refiner::find_frequency(const_planar row,
+                                       index count,
+                                       const hypothesis& guess)
 {
-    std::fill(d_line.begin(), d_line.end(), 0);
-    for (index t = 0; t < count; ++t) {
-        d_line[t] = line_term(row[t], power);
-    }
-    d_fft.fwd(d_spectrum.data(), d_line.data(), spectrum_size);
-    const auto peak =
-        std::max_element(d_spectrum.begin(), d_spectrum.end(), [](complex a, complex b) {
-            return power_of(a) < power_of(b);
-        });
-    const float turns = static_cast<float>(peak - d_spectrum.begin()) / spectrum_size;
-    return (turns - std::round(turns)) / static_cast<float>(power);
+    mth_power_estimator& line = d_alphabets[guess.constellation].line;
+    condition(row, count, { 1e15f, std::abs(guess.gain), 0, 0 }, d_turned);
+    const float frequency = line.find(d_turned, count, 0.5f).frequency;
+    const float cycles = std::abs(frequency) * static_cast<float>(line.order() * count);
+    return cycles < 1.0f / 16 ? 0 : frequency;
 }
 
 /// One round of expectation and maximisation on a hypothesis. Leaves the errors in
@@ -185,11 +140,11 @@ bool decision_refiner::fit_wiener(
                     std::arg(used.gain) / two_pi,
                     -used.frequency },
                   d_turned);
-        small_row pull(span);
+        small_row gradient(span);
         for (index a = 0; a < span; ++a) {
-            pull[a] = inner(rows.row(a), d_turned, length);
+            gradient[a] = inner(rows.row(a), d_turned, length);
         }
-        const small_row step = -factors.solve(pull.transpose()).transpose();
+        const small_row step = -factors.solve(gradient.transpose()).transpose();
         coefficients += step;
         coefficients /= std::complex<double>(coefficients[i]);
         if (round > 0 && step.squaredNorm() - std::norm(step[i]) < 2e-4 * best.error) {
@@ -215,7 +170,7 @@ std::optional<decision_refiner::alignment> decision_refiner::refine(
         const hypothesis still =
             search(part, on + start, count, { c, 0, unit_gain, blur });
         best = still.cost < best.cost ? still : best;
-        const float frequency = find_frequency(part, count, d_alphabets[c].line_power);
+        const float frequency = find_frequency(part, count, { c, 0, unit_gain });
         if (frequency != 0) {
             const hypothesis turning =
                 search(part, on + start, count, { c, frequency, unit_gain, blur });

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/receiver/slicer.h"
 #include "dsp/separator/row_profile.h"
-
-#include <unsupported/Eigen/FFT>
+#include "dsp/sync/mth_power_estimator.h"
 
 namespace gr::robust::dsp {
 
@@ -34,8 +32,8 @@ public:
 private:
     struct alphabet {
         slicer points;
-        int symmetry;   ///< the rotations that map it onto itself
-        int line_power; ///< the power of a symbol whose mean phase is steadiest
+        int symmetry; ///< the rotations that map it onto itself
+        mth_power_estimator line;
     };
 
     struct hypothesis {
@@ -46,7 +44,7 @@ private:
         float cost = 1e30f; ///< the mean negative log-likelihood
     };
 
-    float find_frequency(const_planar row, index count, int power);
+    float find_frequency(const_planar row, index count, const hypothesis& guess);
     bool
     fit_wiener(row_set& rows, index i, index span, const float* on, hypothesis& best);
     hypothesis search(const_planar row, const float* on, index count, hypothesis guess);
@@ -58,9 +56,6 @@ private:
     planar_buffer d_refined;
     float_buffer d_variances;
     float_buffer d_costs;
-    Eigen::FFT<float> d_fft;
-    std::vector<complex> d_line;
-    std::vector<complex> d_spectrum;
 };
 
 } // namespace gr::robust::dsp

@@ -91,9 +91,19 @@ void bind_detector(py::module_& module)
              "track_carrier"_a = true,
              "carrier_bandwidth"_a = 0.0,
              "status_interval"_a = 10000)
-        .def("effort", &detector::effort, without_gil())
-        .def("set_effort", &detector::set_effort, "effort"_a, without_gil())
-        .def("impulse_response", &detector::impulse_response, without_gil());
+        .def("effort",
+             &detector::effort,
+             without_gil(),
+             "The most sequences that the search keeps.")
+        .def("set_effort",
+             &detector::set_effort,
+             "effort"_a,
+             without_gil(),
+             "Keep up to so many sequences, from 1 to 256.")
+        .def("impulse_response",
+             &detector::impulse_response,
+             without_gil(),
+             "The channel estimate, with taps one sample apart.");
 
     py::class_<soft_demapper,
                gr::sync_interpolator,
@@ -103,9 +113,15 @@ void bind_detector(py::module_& module)
                soft_demapper::sptr>(
         module, "soft_demapper", "Heavy-tailed soft bits after any equalizer.")
         .def(py::init(&soft_demapper::make), "constellation"_a)
-        .def("noise_scale", &soft_demapper::noise_scale, without_gil())
-        .def("freedom", &soft_demapper::freedom, without_gil())
-        .def("reset", &soft_demapper::reset, without_gil());
+        .def("noise_scale",
+             &soft_demapper::noise_scale,
+             without_gil(),
+             "The scale of the noise's Student law.")
+        .def("freedom",
+             &soft_demapper::freedom,
+             without_gil(),
+             "The degrees of freedom of the noise's Student law.")
+        .def("reset", &soft_demapper::reset, without_gil(), "Forget the noise.");
 
     module.def("detect", &detect);
 }

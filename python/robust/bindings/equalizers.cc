@@ -89,26 +89,52 @@ void bind_common_methods(py::module_& module)
                 const py::gil_scoped_release release;
                 block.set_taps(values);
             },
-            "taps"_a)
-        .def("decision_delay", &self::decision_delay, without_gil())
-        .def("set_decision_delay", &self::set_decision_delay, "delay"_a, without_gil())
-        .def("clip_impulses", &self::clip_impulses, without_gil())
-        .def("set_clip_impulses", &self::set_clip_impulses, "clip"_a, without_gil());
+            "taps"_a,
+            "Use these taps at once, in the order of taps().")
+        .def("decision_delay",
+             &self::decision_delay,
+             without_gil(),
+             "The taps ahead of the symbol's own sample.")
+        .def("set_decision_delay",
+             &self::set_decision_delay,
+             "delay"_a,
+             without_gil(),
+             "From 0 to num_taps - 1. With -1, each fit chooses.")
+        .def("clip_impulses",
+             &self::clip_impulses,
+             without_gil(),
+             "True if the input is clipped.")
+        .def("set_clip_impulses",
+             &self::set_clip_impulses,
+             "clip"_a,
+             without_gil(),
+             "Clip the input at the level that gives the least error.");
 
     using recursive = recursive_equalizer;
     py::class_<recursive, self, std::shared_ptr<recursive>>(
         module, "recursive_equalizer", py::multiple_inheritance())
-        .def("forgetting_factor", &recursive::forgetting_factor, without_gil())
+        .def("forgetting_factor",
+             &recursive::forgetting_factor,
+             without_gil(),
+             "The textbook recursion's, or 0.")
         .def("set_forgetting_factor",
              &recursive::set_forgetting_factor,
              "factor"_a,
-             without_gil());
+             without_gil(),
+             "Above 0, run the textbook recursion with this factor.");
 
     using gradient = gradient_equalizer;
     py::class_<gradient, self, std::shared_ptr<gradient>>(
         module, "gradient_equalizer", py::multiple_inheritance())
-        .def("step_size", &gradient::step_size, without_gil())
-        .def("set_step_size", &gradient::set_step_size, "step"_a, without_gil());
+        .def("step_size",
+             &gradient::step_size,
+             without_gil(),
+             "The textbook recursion's, or 0.")
+        .def("set_step_size",
+             &gradient::set_step_size,
+             "step"_a,
+             without_gil(),
+             "Above 0, run the textbook recursion with this step.");
 }
 
 } // namespace
@@ -131,11 +157,15 @@ void bind_equalizers(py::module_& module)
         "Maximum complex correntropy equalizer.",
         forgetting,
         width)
-        .def("kernel_width", &mccc_equalizer::kernel_width, without_gil())
+        .def("kernel_width",
+             &mccc_equalizer::kernel_width,
+             without_gil(),
+             "The width as it was set; 0 is automatic.")
         .def("set_kernel_width",
              &mccc_equalizer::set_kernel_width,
              "width"_a,
-             without_gil());
+             without_gil(),
+             "At the constellation's scale. 0 is twice the median error.");
     bind_block<crls_equalizer, recursive_equalizer>(
         module,
         "crls_equalizer",

@@ -16,6 +16,8 @@ EQUALIZERS = ("mccc", "crls", "clms", "lad")
 TAG = "corr_est"
 SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
 """AddressSanitizer reserves terabytes, and holds on to freed memory."""
+TARGETS = robust.simd_targets()
+assert TARGETS, "Highway reports no target for this CPU, so no test would run"
 
 gr.logging().set_default_level(gr.log_levels.err)
 hypothesis.settings.register_profile(
@@ -24,23 +26,32 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
-class TestCase(gr_unittest.TestCase):
-    """Runs each test on every SIMD target of this CPU, with a seeded `self.rng`."""
+class SeededTestCase(gr_unittest.TestCase):
+    """Gives each test a `self.rng` from its name. ROBUST_SEED, a number, selects other draws."""
 
-    def __init_subclass__(cls):
-        for name in unittest.defaultTestLoader.getTestCaseNames(cls):
-            setattr(cls, name, on_every_target(getattr(cls, name)))
+    def setUp(self):
+        robust.select_simd_target(TARGETS[0])
+        other = [int(os.environ["ROBUST_SEED"])] if "ROBUST_SEED" in os.environ else []
+        self.rng = np.random.default_rng([*self._testMethodName.encode(), *other])
 
     def assert_same(self, actual, expected):
         np.testing.assert_array_equal(actual, expected)
 
 
+class TestCase(SeededTestCase):
+    """Runs each test on every SIMD target of this CPU."""
+
+    def __init_subclass__(cls):
+        for name in unittest.defaultTestLoader.getTestCaseNames(cls):
+            setattr(cls, name, on_every_target(getattr(cls, name)))
+
+
 def on_every_target(test):
     @functools.wraps(test)
     def run_on_each(self):
-        for target in robust.simd_targets():
+        for target in TARGETS:
+            SeededTestCase.setUp(self)
             robust.select_simd_target(target)
-            self.rng = np.random.default_rng(list(test.__name__.encode()))
             with self.subTest(target=target):
                 test(self)
 

@@ -46,6 +46,11 @@ class Quality(harness.TestCase):
             link = make_link(self.rng, points, frames=12).noisy(self.rng, 40)
             self.assertLess(self.loss_db(link, num_taps=31), 1, points[:2])
 
+    def test_on_off_keying_with_more_zeros_than_ones_in_its_training(self):
+        link = make_link(self.rng, np.array([0, 0, 1]), frames=2).noisy(self.rng, 30)
+        link = replace(link, points=np.array([0, 1]))
+        self.assertEqual(link.error_rate(equalize(link)[0]), 0)
+
     def test_every_number_of_samples_a_symbol(self):
         for sps in range(2, 9):
             link = make_link(self.rng, frames=12, training=256, sps=sps).noisy(self.rng, 22)
@@ -110,7 +115,7 @@ class Quality(harness.TestCase):
         for options in ({}, {"num_taps": 11, "num_feedback_taps": 3}):
             symbols, result = equalize(fading, **options)
             self.assertLess(result.status["memory"], 100)
-            self.assertLess(fading.evm_db(symbols, 2), -20)
+            self.assertLess(fading.evm_db(symbols), -20)
 
     def test_feedback_opens_a_channel_with_a_null(self):
         link = make_link(self.rng, QPSK, [0.45, 0.8, 0.35]).noisy(self.rng, 25)

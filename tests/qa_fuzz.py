@@ -26,7 +26,7 @@ LINK = make_link(RNG, frames=2, length=300, training=64).noisy(RNG, 25)
 MIXED = mixtures.mix(RNG, mixtures.symbols(RNG, 2, len(LINK.samples)), 30)
 QAM, TRAINING = as_constellation(QAM16), LINK.training.tolist()
 
-RECEIVER = {"sps": 1, "adapt_after_training": True, "track_carrier": True}
+RECEIVER = {"sps": 1, "adapt_after_training": True, "track_carrier": True, "carrier_bandwidth": 0.0}
 EQUALIZER = RECEIVER | {
     "num_taps": 9,
     "num_feedback_taps": 0,

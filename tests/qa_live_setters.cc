@@ -39,6 +39,7 @@ void meddle_with_receiver(const receiver::sptr& block, calls& meddling)
     meddling.emplace_back([block](bool odd) {
         block->set_adapt_after_training(!odd);
         block->set_track_carrier(!odd);
+        block->set_carrier_bandwidth(odd ? 0.05 : 0);
         block->set_status_interval(odd ? 1 : block->latency());
         if (odd && block->status().locked) {
             block->reset();

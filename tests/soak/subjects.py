@@ -80,6 +80,7 @@ def receiver(name, sps=1, **options):
     link = link_at(sps)
     block = make_receiver(name, link, **options)
     settings = {"adapt_after_training": FLAG, "track_carrier": FLAG, "status_interval": INTERVALS}
+    settings |= {"carrier_bandwidth": (0, 0.002, 0.2, -1)}
     actions = [lambda _: block.reset(), lambda _: block.status()]
     if name == "detector":
         settings["effort"] = (64, 1, 256, 0)

@@ -48,12 +48,17 @@ sequence_estimator::sequence_estimator(index sps,
       d_sample_phases(sps, (block_symbols + reach_symbols) * sps),
       d_clipped_phases(d_sample_phases)
 {
+    if (schedule.is_plain()) {
+        d_blind.emplace(sps, points);
+    }
 }
 
 symbol_estimator::dimensions sequence_estimator::size() const
 {
-    return { reach_symbols * d_sps, block_symbols, d_fit_symbols, fewest_training, 0,
-             decision_depth };
+    return {
+        reach_symbols * d_sps,           block_symbols, d_fit_symbols, fewest_training,
+        d_blind ? d_blind->window() : 0, decision_depth
+    };
 }
 
 void sequence_estimator::reset()
@@ -64,10 +69,16 @@ void sequence_estimator::reset()
 
 void sequence_estimator::begin_stream() { d_is_flushed = true; }
 
-acquisition sequence_estimator::adopt_fit()
+blind_score sequence_estimator::fit_blindly(const blind_request& window)
 {
-    acquisition found = d_fit.result();
-    d_tracker.restart(d_fit.estimate(), found.error);
+    blind_request request = window;
+    request.running.run.limit = resampling_limit * std::sqrt(window.running.run.level);
+    return d_blind->fit(request, estimate());
+}
+
+acquisition sequence_estimator::adopt(const channel& fitted, acquisition found)
+{
+    d_tracker.restart(fitted, found.error);
     d_model.build(estimate(), noise());
     found.error /= d_model.resolution;
     d_since_build = 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/detector/channel_fit.h"
+#include "dsp/detector/blind_channel_fit.h"
 #include "dsp/detector/channel_tracker.h"
 #include "dsp/detector/path_buffer.h"
 #include "dsp/detector/sequence_search.h"
@@ -45,9 +45,15 @@ public:
         return d_fit.score(estimate(), training, d_model.resolution);
     }
     float fit(const fit_request& training) override { return d_fit.fit(training); }
-    acquisition adopt_fit() override;
+    acquisition adopt_fit() override { return adopt(d_fit.estimate(), d_fit.result()); }
+    blind_score fit_blindly(const blind_request& window) override;
+    acquisition adopt_blind_fit() override
+    {
+        return adopt(d_blind->estimate(), d_blind->result());
+    }
 
 private:
+    acquisition adopt(const channel& fitted, acquisition found);
     void prepare_path();
     float observe(const block_request& block, index count);
     void search(const block_request& block, index count, bool may_be_silent);
@@ -59,6 +65,7 @@ private:
     index d_effort = 1;
     index d_fit_symbols;
     channel_fit d_fit;
+    std::optional<blind_channel_fit> d_blind;
     channel_tracker d_tracker;
     search_model d_model;
     sequence_search d_search;

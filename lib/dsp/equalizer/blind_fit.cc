@@ -45,7 +45,7 @@ blind_fit::blind_fit(const filter_shape& shape, const slicer& points, criterion 
       d_solver(shape.size()),
       d_ridge(shape.size()),
       d_powers(window(shape, points) / chunk + 1),
-      d_reference(window(shape, points)),
+      d_reference(chunk),
       d_step(shape.size())
 {
     std::fill_n(d_ridge.data(), shape.size(), decision_ridge);
@@ -55,7 +55,12 @@ blind_score
 blind_fit::fit(const blind_request& wanted, const filter& running, bool may_move)
 {
     d_request = wanted;
-    const bool steady = find_burst(wanted.running.run);
+    d_has_taps = false;
+    if (wanted.known > 0 && wanted.running.run.count < wanted.known + chunk) {
+        return {};
+    }
+    // The known symbols repeat, and so would mislead the CMA.
+    const bool steady = find_burst(wanted.running.run.after(wanted.known));
     const float running_error =
         error_of(d_run, running, wanted.running.correction.after(d_skipped));
 
@@ -81,26 +86,38 @@ blind_fit::fit(const blind_request& wanted, const filter& running, bool may_move
             d_run.timing = first_timing();
         }
     }
-    choose_rotation(running);
+    if (wanted.known > 0) {
+        anchor_rotation();
+    } else {
+        keep_rotation(running);
+    }
     return { d_error, running_error };
 }
 
 /// A clock error leaves the run's first symbol off the grid, perhaps by whole symbols.
-acquisition blind_fit::result() const
+acquisition blind_fit::at_request(const acquisition& found) const
 {
     const timing start = d_run.after(-d_skipped).timing;
     const auto sps = static_cast<float>(d_run.sps);
     const float whole = std::round(start.offset / sps);
-    return { d_state.correction.after(-d_skipped - static_cast<index>(whole)),
+    return { found.correction.after(-d_skipped - static_cast<index>(whole)),
              { start.offset - whole * sps, start.rate },
-             d_error };
+             found.error };
 }
 
-/// The running clock's rate, about the middle of the run.
+block_request blind_fit::decided(index count)
+{
+    block_request block = d_request.running;
+    block.run = d_run.first(count);
+    block.correction = block.correction.after(d_skipped);
+    error_of(block.run, d_state.taps, d_state.correction);
+    block.run.known = d_block.rows().desired();
+    return block;
+}
+
 timing blind_fit::first_timing() const
 {
-    const float rate = d_request.running.run.timing.rate;
-    return { -rate * static_cast<float>(d_run.sps * d_run.count) / 2, rate };
+    return about_middle(d_run, d_request.running.run.timing.rate);
 }
 
 /// Leaves out the ends of the window if they are much weaker than the rest. Returns false if the
@@ -122,8 +139,8 @@ bool blind_fit::find_burst(const symbol_run& window)
     while (d_powers[end - 1] < weak) {
         --end;
     }
-    d_skipped = first * chunk;
-    d_run = window.first(end * chunk).after(d_skipped);
+    d_skipped = d_request.known + first * chunk;
+    d_run = window.first(end * chunk).after(first * chunk);
     d_run.known.reset();
     const auto [lowest, highest] =
         std::minmax_element(d_powers.data() + first, d_powers.data() + end);
@@ -251,30 +268,40 @@ void blind_fit::refine()
     d_error = error_of(d_run, taps, d_state.correction) * optimism * optimism;
 }
 
-void blind_fit::choose_rotation(const filter& running)
+/// By one of the rotations that look alike, for a run that begins `lead` symbols before
+/// the fitted ones. The carrier's line gave the mean phase of many more symbols, so the
+/// phase is then that of this run.
+void blind_fit::turn_towards(const_planar reference, const symbol_run& run, index lead)
 {
-    const symbol_run& window = d_request.running.run;
-    const bool anchored = d_request.known > d_skipped;
-    const symbol_run start = d_run.first(anchored ? d_request.known - d_skipped : chunk);
-    if (anchored) {
-        copy(*window.known + d_skipped, start.count, d_reference);
-    } else {
-        d_block.evaluate(window.after(d_skipped).first(start.count),
-                         running,
-                         d_request.running.correction.after(d_skipped));
-        copy(d_block.rows().outputs(), start.count, d_reference);
-    }
-    d_block.evaluate(start, d_state.taps, d_state.correction);
-    const float turns =
-        std::arg(inner(d_reference, d_block.rows().outputs(), start.count)) / two_pi;
+    segment& rows = d_block.rows();
+    float& phase = d_state.correction.carrier.phase;
+    d_block.evaluate(run, d_state.taps, d_state.correction.after(-lead));
+    const float turns = std::arg(inner(reference, rows.outputs(), run.count)) / two_pi;
     const auto symmetry = static_cast<float>(d_points.symmetry());
-    d_state.correction.carrier.phase += std::round(turns * symmetry) / symmetry;
-    if (d_request.loop &&
-        !anchored) { // The line gave the mean phase of many more symbols.
-        const weighted_sums& sums = d_block.rows().weigh(
-            { criterion::correntropy, d_block.rows().median_error() });
-        d_state.correction.carrier.phase -= std::arg(1.0f + sums.gain_error()) / two_pi;
+    phase += std::round(turns * symmetry) / symmetry;
+    if (d_request.loop) {
+        d_block.evaluate(run, d_state.taps, d_state.correction.after(-lead));
+        const weighted_sums& sums =
+            rows.weigh({ criterion::correntropy, rows.median_error() });
+        phase -= std::arg(1.0f + sums.gain_error()) / two_pi;
     }
+}
+
+void blind_fit::anchor_rotation()
+{
+    symbol_run preamble = d_run.after(-d_skipped).first(d_request.known);
+    preamble.known = d_request.running.run.known;
+    turn_towards(*preamble.known, preamble, d_skipped);
+}
+
+void blind_fit::keep_rotation(const filter& running)
+{
+    const symbol_run start = d_run.first(chunk);
+    d_block.evaluate(d_request.running.run.after(d_skipped).first(start.count),
+                     running,
+                     d_request.running.correction.after(d_skipped));
+    copy(d_block.rows().outputs(), start.count, d_reference);
+    turn_towards(d_reference, start, 0);
 }
 
 } // namespace gr::robust::dsp

@@ -24,10 +24,19 @@ public:
 
     /// At the first symbol of the request's run.
     const filter& taps() const { return d_state.taps; }
-    acquisition result() const;
+    acquisition result() const
+    {
+        return at_request({ d_state.correction, d_run.timing, d_error });
+    }
     index symbols() const { return d_run.count; }
     /// What the taps were fitted with, unless the symbols could not show them.
     const least_squares* solver() const { return d_has_taps ? &d_solver : nullptr; }
+
+    /// The first `count` fitted symbols, with their decisions as known symbols and the
+    /// running correction.
+    block_request decided(index count);
+    /// Takes what holds at the first fitted symbol back to the request's first.
+    acquisition at_request(const acquisition& found) const;
 
 private:
     bool find_burst(const symbol_run& window);
@@ -38,7 +47,9 @@ private:
     void align();
     void find_carrier();
     void refine();
-    void choose_rotation(const filter& running);
+    void turn_towards(const_planar reference, const symbol_run& run, index lead);
+    void anchor_rotation();
+    void keep_rotation(const filter& running);
 
     const slicer& d_points;
     criterion d_cost;
@@ -48,7 +59,7 @@ private:
     pll d_loop;
 
     blind_request d_request;
-    index d_skipped = 0; // symbols before the burst
+    index d_skipped = 0; // known symbols, and those before the burst
     symbol_run d_run;    // the burst
     equalizer_state d_state;
     equalizer_state d_transparent;

@@ -162,7 +162,8 @@ bool equalizer_estimator::run_textbook(const symbol_run& run, const error_weight
 timing_error equalizer_estimator::learn(const block_request& block, bool adapt)
 {
     const segment& rows = d_block.rows();
-    if (d_options.clip_impulses && d_clipping.trial_due(d_block.input().clipped)) {
+    if (d_options.clip_impulses && !block.may_be_noise &&
+        d_clipping.trial_due(d_block.input().clipped)) {
         symbol_run looser = clipped(block.run, block.signal_level);
         looser.limit *= clip_control::trial_ratio;
         d_trial.rows().set_history(d_history);

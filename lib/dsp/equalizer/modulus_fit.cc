@@ -12,6 +12,9 @@ namespace {
 /// Symbols over which the carrier's phase is taken to hold still.
 constexpr index still_symbols = 32;
 constexpr int most_steps = 40;
+/// The taps first find the timing in the run's middle. From between two symbols, the
+/// clock rate would as soon go the wrong way.
+constexpr int steps_before_clock = 8;
 constexpr float damping = 0.05f;
 /// A step that would lower the cost by less than this is the last.
 constexpr float tolerance = 2e-5f;
@@ -75,6 +78,12 @@ void modulus_fit::fit(symbol_run& run, equalizer_state& state)
     d_block.rows().weigh({ criterion::squared_error, 1 });
     d_block.rows().fill(d_solver);
     d_solver.invert(d_ridge.data());
+    // Every other fit begins on the middle half, over which a bad clock drifts less.
+    if (run.sps > 1 && d_fits % 2 == 0) {
+        symbol_run middle = run.after(run.count / 4).first(run.count / 2);
+        open_eye(middle, state);
+        run.timing = about_middle(run, middle.timing.rate);
+    }
     open_eye(run, state);
     for (int moves = 0; moves < 2 && recentre(state.taps); ++moves) {
         open_eye(run, state);
@@ -100,12 +109,15 @@ void modulus_fit::open_eye(symbol_run& run, equalizer_state& state)
     const float leak = run.sps > 1 ? 0.01f : 0;
     for (int step = 0; step < most_steps; ++step) {
         find_errors(normalise(run, state));
-        step_clock(run, state.taps, d_errors, d_kurtosis);
+        if (step >= steps_before_clock) {
+            step_clock(run, state.taps, d_errors, d_kurtosis);
+        }
         d_block.rows().correlate(d_errors, d_gradient);
         blend(-leak / rate, state.taps.taps, 1, d_gradient, size);
         d_solver.solve(d_gradient, d_step);
         blend(rate, d_step, 1, state.taps.taps, size);
-        if (rate * rate * real_inner(d_gradient, d_step, size) < tolerance) {
+        if (rate * rate * real_inner(d_gradient, d_step, size) < tolerance &&
+            (run.sps == 1 || step > steps_before_clock)) {
             break;
         }
     }
@@ -160,7 +172,7 @@ void modulus_fit::step_clock(symbol_run& run,
         tap_slope(taps.taps, d_gradient, taps.shape.forward_taps).projection / hessian;
     const float rate =
         std::clamp(run.timing.rate - late / sps, -timing::max_rate, timing::max_rate);
-    run.timing = { -rate * sps * count / 2, rate };
+    run.timing = about_middle(run, rate);
 }
 
 } // namespace gr::robust::dsp

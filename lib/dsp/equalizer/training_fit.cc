@@ -168,7 +168,8 @@ training_fit::score training_fit::iterate(int rounds, bool with_frequency, float
     score now{ error, symbols };
     d_block.evaluate(d_run, d_trial.taps, d_trial.correction);
     for (int round = 0; round < rounds; ++round) {
-        rows().weigh({ d_cost, rows().median_error() });
+        // Zero taps explain the zeros of on-off keying, which may be most of its symbols.
+        rows().weigh({ d_cost, std::max(rows().median_error(), round == 0 ? error : 0) });
         now.spare_symbols = std::max(symbols - solve_step(now.error), 0.5f);
         if (with_frequency) {
             step_frequency(now.error);

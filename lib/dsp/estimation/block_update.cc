@@ -56,7 +56,7 @@ void block_update::restart(const least_squares& fitted, index rows, bool driftin
     restart(d_size);
     d_memory = drifting ? d_min_memory : std::max(d_memory, static_cast<float>(rows));
     if (d_preconditioner) {
-        d_preconditioner->start_from(fitted);
+        d_preconditioner->start_from(fitted, d_min_memory / d_memory);
     }
 }
 

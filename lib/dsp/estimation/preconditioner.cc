@@ -30,6 +30,12 @@ void preconditioner::restart()
     d_near_notch = true;
 }
 
+void preconditioner::start_from(const least_squares& fitted, float speed)
+{
+    d_solver = fitted;
+    invert(speed, 0);
+}
+
 /// The faster the channel moves, the fresher the covariance has to be. A stale one does
 /// harm only near a notch, and a fresh one costs more with more taps.
 preconditioner::schedule preconditioner::schedule_for(float speed) const
@@ -56,15 +62,16 @@ void preconditioner::sample(const segment& block, float speed, float typical_err
         if (block.add_to(d_solver, d_next_row, 1 - least_squares::batch / plan.memory) &&
             ++d_batches >= plan.batches) {
             d_batches = 0;
-            invert(std::clamp(typical_error, least_loading, most_loading) +
-                   loading_at_full_speed * speed * speed);
+            invert(speed, typical_error);
         }
     }
     d_next_row -= block.count();
 }
 
-void preconditioner::invert(float loading)
+void preconditioner::invert(float speed, float typical_error)
 {
+    const float loading = std::clamp(typical_error, least_loading, most_loading) +
+                          loading_at_full_speed * speed * speed;
     std::fill_n(d_loading.data(), d_size, loading);
     d_solver.invert(d_loading.data());
     float noise_gain = 0;

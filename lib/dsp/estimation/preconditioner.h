@@ -16,7 +16,7 @@ public:
 
     /// From the identity.
     void restart();
-    void start_from(const least_squares& fitted) { d_solver = fitted; }
+    void start_from(const least_squares& fitted, float speed);
 
     void apply(const_planar gradient, planar out) const { d_solver.solve(gradient, out); }
     /// Takes regressors from a weighed block. `speed` is the channel's, as a share of the
@@ -31,7 +31,7 @@ private:
     };
 
     schedule schedule_for(float speed) const;
-    void invert(float loading);
+    void invert(float speed, float typical_error);
 
     index d_size;
     least_squares d_solver;

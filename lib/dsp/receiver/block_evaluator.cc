@@ -151,7 +151,8 @@ block_evaluator::with_wider_loop(const evaluation& plain)
                             after.tangential * d_pass.optimism() * d_pass.optimism() -
                             std::max(after.radial - before.radial, 0.0f);
         const float nats = saved / (2 * after.radial / static_cast<float>(count));
-        if (supervisor.accepts_wider_loop(tried.report, nats)) {
+        const float widening = wider.bandwidth / d_link.carrier.bandwidth();
+        if (supervisor.accepts_wider_loop(tried.report, nats, widening)) {
             return tried;
         }
     }

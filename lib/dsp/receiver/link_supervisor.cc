@@ -102,13 +102,16 @@ bool link_supervisor::suspects_gain(const block_report& block) const
 }
 
 /// Impulses raise the errors too, but no phase explains them.
-bool link_supervisor::accepts_wider_loop(const block_report& after, float nats) const
+bool link_supervisor::accepts_wider_loop(const block_report& after,
+                                         float nats,
+                                         float widening) const
 {
     const bool explained = !d_detector.exceeds(after.error, limits::raised) &&
                            !after.turns_away &&
                            (after.error < d_detector.lock_error() ||
                             (sees_signal() && d_detector.is_usual(after.error)));
-    return explained && nats > limits::wider_loop_nats;
+    return explained &&
+           nats > limits::nats_per_octave * std::max(std::log2(widening), 1.0f);
 }
 
 bool link_supervisor::accepts_new_gain(const block_report& after) const
@@ -192,7 +195,8 @@ void link_supervisor::update_state(const block_report& block)
     } else if (d_detector.typical_error() > limits::slipping * d_detector.lock_error()) {
         d_continuity = continuity::broken;
     } else if (d_continuity == continuity::broken &&
-               d_detector.typical_error() < d_detector.lock_error() / limits::slipping) {
+               d_detector.typical_error() < d_detector.lock_error() / limits::slipping &&
+               d_detector.is_usual(block.error)) {
         ++d_slips;
         d_continuity = continuity::kept;
     }
@@ -222,8 +226,12 @@ bool link_supervisor::is_genuine(float misfit, index symbols) const
 {
     const float by_chance =
         1 - limits::symbols_explained_by_chance / static_cast<float>(symbols);
-    return misfit <
-           (locked() ? limits::unexplained : std::max(limits::unexplained, by_chance));
+    // A link that is up shows how well its own sequence would be explained.
+    const bool is_up = state() == link_state::tracking && sees_signal();
+    const float expected =
+        locked() ? 0 : limits::new_channel * d_training_error / median_to_mean;
+    return misfit < std::max(limits::unexplained,
+                             is_up ? std::min(expected, by_chance) : by_chance);
 }
 
 void link_supervisor::on_tag(tag_outcome outcome, float error)

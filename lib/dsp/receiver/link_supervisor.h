@@ -81,8 +81,8 @@ public:
     bool is_troubled(const block_report& block) const;
     bool suspects_carrier(const block_report& block) const;
     bool suspects_gain(const block_report& block) const;
-    /// It is `nats` likelier than the usual one.
-    bool accepts_wider_loop(const block_report& after, float nats) const;
+    /// It is `nats` likelier than the usual one, at `widening` times the bandwidth.
+    bool accepts_wider_loop(const block_report& after, float nats, float widening) const;
     bool accepts_new_gain(const block_report& after) const;
     /// In a long spell of trouble, only some blocks are worth more than the least work.
     bool is_probe_due() const;

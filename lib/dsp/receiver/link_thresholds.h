@@ -37,8 +37,10 @@ constexpr float turned_deviations = 3.3f;
 /// Points that spin stay as close to 8-PSK as noise at lock leaves them. So a block's
 /// error counts as many times more as its tangential share exceeds this.
 constexpr float circular_share = 1.15f;
-/// The log-likelihood ratio by which a wider PLL has to be better.
-constexpr float wider_loop_nats = 3;
+/// The log-likelihood ratio by which a wider PLL has to be better, for each doubling of
+/// the bandwidth. The widest can take an impulse that has passed the taps for a turn to
+/// the next point, and gain 15 by it. A step in frequency gives 20 to 200.
+constexpr float nats_per_octave = 3.5f;
 /// A fit has to leave this share of the error or less. It gains a little from noise alone.
 constexpr float clearly_better = 0.7f;
 /// Running taps have seen far more symbols than a fit, so on the same channel a fit has

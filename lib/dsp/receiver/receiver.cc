@@ -149,8 +149,15 @@ bool receiver::work()
     if (const auto mark = d_source.due_mark(); mark && !d_reset_due) {
         return answer_mark(*mark);
     }
-    const index count = acquire_blindly() ? next_count() : 0;
-    if (count > 0 && !d_reset_due) {
+    const std::optional<index> window = blind_window();
+    const bool fit_due = window > 0 && is_blind_fit_due(*window);
+    // The symbols so far belong to the old channel, so they come out first.
+    const bool must_flush = d_reset_due || (fit_due && !d_pending.empty());
+    if (fit_due && !must_flush) {
+        acquire_blindly(*window);
+    }
+    const index count = window == 0 ? 0 : next_count();
+    if (count > 0 && !must_flush) {
         receive_block(count);
     } else if (!d_pending.empty() && (count > 0 || d_source.finished())) {
         flush();
@@ -208,25 +215,29 @@ bool receiver::answer_mark(position mark)
     return true;
 }
 
-/// Fits the symbols ahead: below lock if there is no training sequence, and once at the
-/// end of a plain one. Returns false if that needs more input.
-bool receiver::acquire_blindly()
+/// The symbols that a blind fit would have, or 0 if they need more input. None if there
+/// can be no fit here: with a training sequence, one is made only at the end of a plain one.
+std::optional<index> receiver::blind_window()
 {
     const bool at_end_of_preamble =
         d_schedule.left() > 0 &&
         d_schedule.left() <= block_length::longest + fewest_in_block;
     if (d_size.blind_window == 0 || (d_schedule.length() > 0 && !at_end_of_preamble)) {
-        return true;
+        return std::nullopt;
     }
-    const index present = d_source.available(d_source.now(), d_size.blind_window);
-    if (present == 0 || !d_blind_schedule.due() || !d_estimator->is_supervised() ||
-        (d_link.supervisor.locked() && !at_end_of_preamble)) {
-        return present > 0;
-    }
+    return d_source.available(d_source.now(), d_size.blind_window);
+}
+
+bool receiver::is_blind_fit_due(index present)
+{
+    return d_blind_schedule.due() && d_estimator->is_supervised() &&
+           (d_schedule.left() > 0 || !d_link.supervisor.locked()) &&
+           d_source.run(d_source.now(), present).level > 0;
+}
+
+void receiver::acquire_blindly(index present)
+{
     symbol_run window = d_source.run(d_source.now(), present);
-    if (window.level == 0) {
-        return true;
-    }
     set_gain(d_source.run(d_source.now(), std::min(present, block_length::shortest)));
     window.known = d_schedule.known();
     window.timing = d_link.supervisor.has_link() ? window.timing : timing{};
@@ -242,7 +253,6 @@ bool receiver::acquire_blindly()
         d_link.carrier.widen(request.loop.value_or(pll::tuning{}).bandwidth);
         d_link.supervisor.on_blind_fit(score.error, request.known > 0);
     }
-    return true;
 }
 
 /// Call before the source moves on from a block.

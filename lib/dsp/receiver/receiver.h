@@ -70,7 +70,9 @@ private:
     void flush();
 
     bool answer_mark(position mark);
-    bool acquire_blindly();
+    std::optional<index> blind_window();
+    bool is_blind_fit_due(index present);
+    void acquire_blindly(index present);
     void watch_for_burst(index count);
     void adopt(const acquisition& found, position start);
 

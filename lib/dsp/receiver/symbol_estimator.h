@@ -48,9 +48,10 @@ struct blind_request {
     std::optional<pll::tuning> loop;
 };
 
+/// The default is a fit that has failed.
 struct blind_score {
-    float error;
-    float running_error;
+    float error = 1;
+    float running_error = 0;
 };
 
 /// What goes with a new estimate, from the first symbol of its run.
@@ -115,8 +116,9 @@ public:
     /// Returns the misfit to expect on other symbols.
     virtual float fit(const fit_request& training) = 0;
     virtual acquisition adopt_fit() = 0;
-    virtual blind_score fit_blindly(const blind_request& /*window*/) { return { 1, 0 }; }
-    virtual acquisition adopt_blind_fit() { return {}; }
+    /// Only if there is a blind_window.
+    virtual blind_score fit_blindly(const blind_request& window) = 0;
+    virtual acquisition adopt_blind_fit() = 0;
 };
 
 } // namespace gr::robust::dsp

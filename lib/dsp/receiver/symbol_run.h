@@ -37,4 +37,10 @@ struct symbol_run {
     }
 };
 
+/// A timing of this rate that leaves the run's middle symbol where it is.
+inline timing about_middle(const symbol_run& run, float rate)
+{
+    return { -rate * static_cast<float>(run.sps * run.count) / 2, rate };
+}
+
 } // namespace gr::robust::dsp

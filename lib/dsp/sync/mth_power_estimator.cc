@@ -40,9 +40,9 @@ mth_power_estimator::mth_power_estimator(const symbol_alphabet& alphabet, index 
         for (const complex point : alphabet.points) {
             line += raise(point, order, d_peak_power);
         }
-        // What phase noise of 0.07 rad leaves of it.
+        // What phase noise of 0.11 rad leaves of it.
         const float strength =
-            std::abs(line) * std::exp(-0.0025f * static_cast<float>(order * order));
+            std::abs(line) * std::exp(-0.006f * static_cast<float>(order * order));
         if (strength > best) {
             best = strength;
             d_order = order;

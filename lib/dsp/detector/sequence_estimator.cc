@@ -155,14 +155,20 @@ float sequence_estimator::observe(const block_request& block, index count)
     return power;
 }
 
+index sequence_estimator::effort_for(const block_request& block) const
+{
+    if (!block.may_be_noise || block.run.known) {
+        return d_effort;
+    }
+    return block.is_probe ? std::min(d_effort, probing_effort) : 1;
+}
+
 /// Runs the search over the observed steps, and the PLL on its best path.
 void sequence_estimator::search(const block_request& block,
                                 index count,
                                 bool may_be_silent)
 {
-    const index effort_on_noise = block.is_probe ? std::min(d_effort, probing_effort) : 1;
-    const index effort =
-        block.may_be_noise && !block.run.known ? effort_on_noise : d_effort;
+    const index effort = effort_for(block);
     const index interval = block.loop != nullptr ? block.loop->tuned().interval : count;
     for (index start = 0; start < count; start += interval) {
         const index steps = std::min(interval, count - start);

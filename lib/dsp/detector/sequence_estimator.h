@@ -56,6 +56,7 @@ private:
     acquisition adopt(const channel& fitted, acquisition found);
     void prepare_path();
     float observe(const block_request& block, index count);
+    index effort_for(const block_request& block) const;
     void search(const block_request& block, index count, bool may_be_silent);
     void measure(const block_request& block, block_report& report);
     float dfe_error(index count);

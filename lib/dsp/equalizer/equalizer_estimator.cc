@@ -171,7 +171,10 @@ timing_error equalizer_estimator::learn(const block_request& block, bool adapt)
         d_clipping.learn(rows.error_energy(), d_trial.rows().error_energy());
     }
     const index sps = block.run.sps;
-    if (!is_supervised() || (!adapt && sps == 1)) {
+    // The taps' noise depends on the step alone, so on a still channel every other block
+    // is enough. The timing loop needs the gradient of each.
+    d_rests = !d_rests && d_filter.is_settled();
+    if (!is_supervised() || ((!adapt || d_rests) && sps == 1)) {
         return {};
     }
     const const_planar gradient = d_filter.find_gradient(rows);

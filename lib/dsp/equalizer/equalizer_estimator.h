@@ -58,6 +58,7 @@ private:
     bool d_preconditioned;
     adaptive_filter d_filter;
     clip_control d_clipping;
+    bool d_rests = false;    // from learning, in this block
     planar_buffer d_history; // of decisions
     equalizer_block d_block;
     equalizer_block d_trial;

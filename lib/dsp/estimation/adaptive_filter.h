@@ -38,6 +38,7 @@ public:
     criterion cost() const { return d_cost; }
     /// The rows that the block rule averages over.
     float memory() const { return d_block_update.memory(); }
+    bool is_settled() const { return d_block_update.is_settled(); }
 
     /// Forgets all but the taps.
     void restart()

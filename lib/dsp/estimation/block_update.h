@@ -26,6 +26,8 @@ public:
 
     /// The number of rows that the taps average over.
     float memory() const { return d_memory; }
+    /// True if the memory is about as long as it may be, so the taps do not lag.
+    bool is_settled() const { return d_memory > 0.75f * d_max_memory; }
 
 private:
     void

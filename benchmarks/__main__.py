@@ -10,6 +10,7 @@ if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
 
 import array_functions
+import blanker
 import commands
 import growth
 import other_blocks
@@ -23,6 +24,7 @@ SECTIONS = {
     "detector": receiver_blocks.detector,
     "recursions": receiver_blocks.recursions,
     "front-end": other_blocks.front_end,
+    "blanker": blanker.quality,
     "separator": other_blocks.separator,
     "noise": other_blocks.noise,
     "packets": other_blocks.packet_link,

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """gr-robust analyze, equalize and separate."""
 
+import itertools
 import resource
 import signal as signals
 from importlib.util import find_spec
@@ -10,11 +11,12 @@ import command_line
 import harness
 import mixtures
 import numpy as np
-from gnuradio import gr_unittest
-from gnuradio.robust.experiments import impulsiveness
+from gnuradio import gr_unittest, robust
+from gnuradio.robust.cli import analyze
+from gnuradio.robust.experiments import blanker_trial, impulsiveness
 from scipy import signal, stats
 from scipy.io import wavfile
-from signals import QAM16, QPSK, gaussian, impulsive, make_link, recording
+from signals import QAM16, QPSK, decibels, gaussian, impulsive, make_link, power, recording
 
 needs_sigmf = skipUnless(find_spec("sigmf"), "the sigmf package is not installed")
 
@@ -55,6 +57,29 @@ class Analyze(command_line.TestCase):
         self.assertIn("is gaussian", self.text("analyze", "a.cu8"))
         np.save(self.folder / "b.npy", rng.choice(QAM16, 10_000))
         self.assertEqual(self.result("analyze", "b.npy")["verdict"], "bounded")
+
+    def test_steps_of_a_converter_are_no_impulses(self):
+        rng = np.random.default_rng(4)
+        for offset, deviation in itertools.product((0, 0.2, 0.5), (0.25, 0.4, 0.7)):
+            parts = np.round(rng.normal(offset, deviation, 100_000)).astype("f4")
+            for verdict in ("gaussian", "impulsive"):
+                for noise in (parts, parts.view("c8")):
+                    found = impulsiveness.measure([noise], np.iscomplexobj(noise))
+                    self.assertEqual(analyze.judge(found), verdict, (offset, deviation))
+                parts[::500] = 20
+
+    def test_the_advice_is_a_setting_that_works(self):
+        rng = np.random.default_rng(5)
+        noise = gaussian(rng, 100_000).astype("c8")
+        noise[50_000:51_000] *= 100
+        trial = blanker_trial.best_trial([noise])
+        self.assertIn("impulse_blanker(max_length=2048)", analyze.advise(trial, True))
+        block = robust.impulse_blanker(max_length=trial.max_length)
+        cleaned = harness.data_of(harness.run(harness.source_of(noise), block))
+        self.assertAlmostEqual(decibels(power(noise) / power(cleaned)), trial.removed_db, delta=0.2)
+        self.assertGreater(trial.removed_db, 19)
+        useless = blanker_trial.best_trial([noise[:50_000]])
+        self.assertIn("only 0.0 dB", analyze.advise(useless, True))
 
     def test_shrimp_are_impulsive(self):
         for site in ("CI01", "GR01", "PM05"):

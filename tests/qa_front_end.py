@@ -6,7 +6,7 @@ from dataclasses import replace
 import harness
 import numpy as np
 import pmt
-from gnuradio import digital, gr_unittest, robust
+from gnuradio import blocks, digital, gr, gr_unittest, robust
 from harness import data_of, make_receiver, run, source_of, tag_offsets
 from scipy import signal
 from signals import (
@@ -23,9 +23,25 @@ from signals import (
 )
 
 
-def blank(samples, mode="taper"):
-    block = robust.impulse_blanker(mode)
+def blank(samples, mode="taper", **options):
+    block = robust.impulse_blanker(mode, **options)
     return data_of(run(source_of(samples), block)), block
+
+
+def ringing(size, length, period, amplitude=30):
+    """Pulses that decay by 35 dB over their length."""
+    t = np.arange(size) % period - period // 2
+    return amplitude * ((t >= 0) & (t < length)) * np.exp(-4 * abs(t) / length + 0.7j * t)
+
+
+def best_fixed_db(received, sent):
+    """Of clipping and blanking, at the best threshold."""
+    size = abs(received)
+    return max(
+        snr_db(received * gain, sent)
+        for limit in np.arange(1, 5, 0.25)
+        for gain in (np.minimum(1, limit / size), size < limit)
+    )
 
 
 def snr_db(received, sent):
@@ -74,6 +90,52 @@ class Blanker(harness.TestCase):
             samples[start : start + 300] += self.rng.choice(QAM16, 300)
             burst = np.s_[start : start + 300]
             self.assertLess(decibels(power(blank(samples)[0][burst] - samples[burst]) + 1e-12), -30)
+
+    def test_matches_the_best_fixed_threshold_on_ofdm(self):
+        sent = np.fft.ifft(self.rng.choice(QAM16, (600, 64)), norm="ortho").ravel()
+        received = sent + 10 * (self.rng.random(len(sent)) < 0.01) * gaussian(self.rng, len(sent))
+        self.assertGreater(snr_db(blank(received)[0], sent), best_fixed_db(received, sent) - 0.7)
+        self.assertGreater(snr_db(blank(sent)[0] + 1e-9, sent), 35)
+
+    def test_removes_ringing_pulses_up_to_max_length(self):
+        sent = self.rng.choice(QPSK, 40_000)
+        for length, options in ((100, {}), (2000, {"max_length": 2000})):
+            received = sent + ringing(len(sent), length, 10_007)
+            cleaned, _ = blank(received, **options)
+            self.assertGreater(snr_db(cleaned, sent), snr_db(received, sent) + 15)
+            self.assertGreater(snr_db(cleaned, sent), best_fixed_db(received, sent) - 2)
+
+    def test_what_lasts_or_comes_often_is_signal(self):
+        noise = 0.01 * gaussian(self.rng, 10_000)
+        burst = noise + np.pad(np.ones(60), (5000, 4940))
+        keyed = noise + (np.arange(10_000) % 250 > 150)
+        self.assertLess(power(blank(burst)[0]), power(burst) / 10)
+        self.assertLess(power(blank(burst, max_length=16)[0] - burst), 1e-9)
+        self.assertLess(power((blank(keyed)[0] - keyed)[1500:]), 1e-9)
+
+    def test_a_given_threshold_follows_the_formulas(self):
+        samples = self.rng.choice(QPSK, 2000) * np.tile([1] * 99 + [8], 20)
+        for mode, left in (("taper", 0.5), ("clip", 2), ("blank", 0)):
+            cleaned, _ = blank(1e3 * samples, mode, threshold=2)
+            expected = np.where(abs(samples) > 2, samples / 8 * left, samples)
+            np.testing.assert_allclose(cleaned / 1e3, expected, atol=1e-5)
+
+    def test_the_float_block_spares_gaussian_noise_and_removes_impulses(self):
+        sent = self.rng.normal(size=30_000)
+        received = sent + 20 * (self.rng.random(30_000) < 0.01) * self.rng.normal(size=30_000)
+        for samples, least_db in ((sent, 30), (received, best_fixed_db(received, sent) - 1)):
+            graph, sink = gr.top_block(), blocks.vector_sink_f()
+            tag = gr.python_to_tag((777, pmt.intern("mark"), pmt.PMT_T, pmt.PMT_F))
+            source = blocks.vector_source_f(samples, False, 1, [tag])
+            graph.connect(source, robust.impulse_blanker_f(), sink)
+            graph.run()
+            self.assertGreater(snr_db(data_of(sink) + 1e-9, sent), least_db)
+            self.assertEqual(tag_offsets(sink, "mark"), [777])
+
+    def test_the_buffer_size_changes_no_bit(self):
+        samples = impulsive(self.rng, 6000, 1.5, 10) + ringing(6000, 100, 2000)
+        trickled = run(source_of(samples), robust.impulse_blanker(), chunk=37)
+        self.assert_same(data_of(trickled), blank(samples)[0])
 
     def test_helps_a_stock_demodulator(self):
         sent = self.rng.choice(QPSK, 20_000)

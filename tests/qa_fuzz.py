@@ -45,6 +45,7 @@ ARRAY = {
     "training_sequence": TRAINING,
     "training_starts": LINK.starts,
 }
+BLANKER = {"mode": "clip", "max_length": 300, "threshold": 2.0, "status_interval": 100}
 NOISE = {"alpha": 1.5, "scale": 1.0, "seed": 1}
 HINTS = {"constellations": [QAM], "sps": None, "rolloff": 0.35}
 HINTS |= {"num_sources": None, "wanted_band": None, "wanted_preamble": None}
@@ -62,7 +63,8 @@ CONSTRUCTORS = {
         "kernel_width": 0.0,
     },
     "soft_demapper": {"constellation": QAM},
-    "impulse_blanker": {"mode": "clip", "status_interval": 100},
+    "impulse_blanker": BLANKER,
+    "impulse_blanker_f": BLANKER,
     "preamble_detector": {
         "preamble": TRAINING,
         "sps": 1,

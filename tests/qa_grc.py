@@ -25,6 +25,7 @@ BAD = {
     "effort": "0",
     "amplitude": "-1",
     "false_alarm_rate": "1",
+    "max_length": "0",
     "max_offset": "1",
     "forgetting_factor": "2",
     "frequency_offset": "1",
@@ -35,6 +36,7 @@ BAD = {
     "sps": "99",
     "step_size": "-1",
     "taps": "[0]",
+    "threshold": "0.5",
 }
 BLOCK_IDS = sorted(path.name.split(".")[0] for path in companion.DESCRIPTORS.glob("robust_*.yml"))
 
@@ -92,7 +94,13 @@ class Descriptors(gr_unittest.TestCase):
             if hasattr(getattr(robust, name), "to_basic_block")
             or hasattr(getattr(robust, name), "connect")
         }
+        blocks.remove("impulse_blanker_f")
         self.assertEqual({f"robust_{name}" for name in blocks}, set(BLOCK_IDS))
+
+    def test_the_blankers_type_chooses_the_float_block(self):
+        block = place("robust_impulse_blanker", type="float")
+        self.assertIsInstance(eval(block.templates.render("make")), robust.impulse_blanker_f)
+        self.assertEqual([block.sinks[0].dtype, block.sources[0].dtype], ["float"] * 2)
 
     def test_python_templates_make_the_block_and_call_its_setters(self):
         for block_id in BLOCK_IDS:

@@ -129,6 +129,7 @@ try {
     graph->connect(detector, 1, deframer, 1);
 
     calls meddling{ [=](bool odd) {
+        blanker->set_threshold(odd ? 3 : 0);
         blanker->set_mode(odd ? blanker_mode::clip : blanker_mode::taper);
         finder->set_false_alarm_rate(odd ? 1e-9 + blanker->share_hit() * 1e-9 : 1e-7);
         detector->set_effort(

@@ -61,14 +61,13 @@ bool buffered_block::input_has_ended() const
 }
 
 int buffered_block::feed(dsp::sample_source& stream,
-                         const gr_vector_const_void_star& inputs,
+                         const gr_complex* samples,
                          int offset,
                          int count)
 {
     const std::uint64_t first = nitems_read(0) + offset;
     const std::uint64_t shift = stream.pushed() - first;
-    const auto taken =
-        stream.push(static_cast<const gr_complex*>(inputs[0]) + offset, count);
+    const auto taken = stream.push(samples, count);
     get_tags_in_range(d_new_tags, 0, first, first + taken);
     d_tags.push(d_new_tags, shift);
     return static_cast<int>(taken);

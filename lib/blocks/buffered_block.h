@@ -49,7 +49,14 @@ protected:
     int feed(dsp::sample_source& stream,
              const gr_vector_const_void_star& inputs,
              int offset,
-             int count);
+             int count)
+    {
+        const auto* samples = static_cast<const gr_complex*>(inputs[0]) + offset;
+        return feed(stream, samples, offset, count);
+    }
+    /// The same, for items from `offset` on that have been converted to `samples`.
+    int
+    feed(dsp::sample_source& stream, const gr_complex* samples, int offset, int count);
 
     std::vector<gr::tag_t> d_new_tags;
     tag_queue d_tags;

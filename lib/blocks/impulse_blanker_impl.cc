@@ -19,14 +19,25 @@ struct blanker_status {
     }
 };
 
-class impulse_blanker_impl final : public impulse_blanker,
-                                   public sample_pipe<dsp::blanker>
+template <typename Sample>
+class impulse_blanker_impl final : public impulse_blanker_blk<Sample>,
+                                   public sample_pipe<dsp::blanker, Sample>
 {
+    using pipe = sample_pipe<dsp::blanker, Sample>;
+    using pipe::d_engine;
+    using pipe::d_mutex;
+
 public:
-    explicit impulse_blanker_impl(blanker_mode initial)
-        : gr::block("impulse_blanker", complex_streams(1), complex_streams(1))
+    impulse_blanker_impl(blanker_mode initial, int max_length, double threshold)
+        : gr::block(std::is_same_v<Sample, float> ? "impulse_blanker_f"
+                                                  : "impulse_blanker",
+                    io_signature::make(1, 1, sizeof(Sample)),
+                    io_signature::make(1, 1, sizeof(Sample))),
+          pipe(max_length),
+          d_max_length(max_length)
     {
         d_engine.mode = initial;
+        d_engine.set_threshold(threshold);
     }
 
     blanker_mode mode() const override
@@ -38,6 +49,17 @@ public:
     {
         const std::lock_guard lock(d_mutex);
         d_engine.mode = chosen;
+    }
+    int max_length() const override { return d_max_length; }
+    double threshold() const override
+    {
+        const std::lock_guard lock(d_mutex);
+        return d_engine.threshold();
+    }
+    void set_threshold(double threshold) override
+    {
+        const std::lock_guard lock(d_mutex);
+        d_engine.set_threshold(threshold);
     }
     double share_hit() const override
     {
@@ -59,14 +81,21 @@ private:
         }
     }
 
+    int d_max_length;
     status_port d_status{ *this, 100000 };
 };
 
 } // namespace
 
-impulse_blanker::sptr impulse_blanker::make(blanker_mode mode)
+template <typename Sample>
+typename impulse_blanker_blk<Sample>::sptr
+impulse_blanker_blk<Sample>::make(blanker_mode mode, int max_length, double threshold)
 {
-    return gnuradio::make_block_sptr<impulse_blanker_impl>(mode);
+    return gnuradio::make_block_sptr<impulse_blanker_impl<Sample>>(
+        mode, max_length, threshold);
 }
+
+template class impulse_blanker_blk<gr_complex>;
+template class impulse_blanker_blk<float>;
 
 } // namespace gr::robust

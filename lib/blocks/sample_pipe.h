@@ -4,13 +4,16 @@
 #include "blocks/buffered_block.h"
 #include "blocks/status_report.h"
 
+#include <array>
 #include <cstdint>
 #include <mutex>
+#include <type_traits>
 
 namespace gr::robust {
 
 /// The ports and tags of a block that gives one sample for each that it takes.
-template <typename Engine>
+/// The engine is complex; with a `Sample` of float, it sees no imaginary parts.
+template <typename Engine, typename Sample = gr_complex>
 class sample_pipe : public buffered_block
 {
 protected:
@@ -30,7 +33,15 @@ private:
     int absorb(const gr_vector_const_void_star& inputs, int offset, int count) override
     {
         const std::lock_guard lock(d_mutex);
-        return feed(d_engine.input(), inputs, offset, count);
+        if constexpr (std::is_same_v<Sample, float>) {
+            std::array<gr_complex, 512> widened;
+            count = std::min(count, static_cast<int>(widened.size()));
+            std::copy_n(
+                static_cast<const float*>(inputs[0]) + offset, count, widened.data());
+            return feed(d_engine.input(), widened.data(), offset, count);
+        } else {
+            return feed(d_engine.input(), inputs, offset, count);
+        }
     }
 
     bool emit(gr_vector_void_star& outputs, int room, gr_vector_int& written) override
@@ -39,9 +50,13 @@ private:
         while (written[0] < room &&
                (d_left > 0 || next_block(nitems_written(0) + written[0]))) {
             const auto count = std::min<dsp::index>(d_left, room - written[0]);
-            std::copy_n(d_engine.samples() + d_span.count - d_left,
-                        count,
-                        static_cast<gr_complex*>(outputs[0]) + written[0]);
+            const gr_complex* from = d_engine.samples() + d_span.count - d_left;
+            Sample* to = static_cast<Sample*>(outputs[0]) + written[0];
+            if constexpr (std::is_same_v<Sample, float>) {
+                std::transform(from, from + count, to, [](auto x) { return x.real(); });
+            } else {
+                std::copy_n(from, count, to);
+            }
             d_left -= count;
             written[0] += static_cast<int>(count);
         }

@@ -133,7 +133,11 @@ def blanker():
     def error(outputs):
         return np.mean(nearest(QPSK, outputs[0][0][-len(samples) :].reshape(-1, 8).mean(1)) != sent)
 
-    settings = {"mode": ("taper", "clip", "blank", "soft"), "status_interval": INTERVALS}
+    settings = {
+        "mode": ("taper", "clip", "blank", "soft"),
+        "threshold": (0, 1, 1000, -1),
+        "status_interval": INTERVALS,
+    }
     return Subject([block], samples, NO_TAGS, error, settings, (lambda _: block.share_hit(),))
 
 

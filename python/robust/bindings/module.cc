@@ -11,6 +11,7 @@ PYBIND11_MODULE(_robust, module)
     pybind11::module_::import("gnuradio.gr");
     pybind11::module_::import("gnuradio.digital");
 
+    bindings::bind_blanker(module);
     bindings::bind_packet_link(module);
     bindings::bind_noise(module);
     bindings::bind_receiver(module);

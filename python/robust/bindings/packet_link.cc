@@ -1,69 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "bindings.h"
-#include "dsp/checks.h"
 
 #include <gnuradio/robust/burst_deframer.h>
 #include <gnuradio/robust/burst_framer.h>
-#include <gnuradio/robust/impulse_blanker.h>
 #include <gnuradio/robust/preamble_detector.h>
 
 namespace gr::robust::bindings {
-namespace {
-
-constexpr std::array<std::string_view, 3> mode_names{ "taper", "clip", "blank" };
-
-blanker_mode mode_named(const std::string& name)
-{
-    const auto* found = std::find(mode_names.begin(), mode_names.end(), name);
-    dsp::require(found != mode_names.end(), "mode", "taper, clip or blank", name);
-    return static_cast<blanker_mode>(found - mode_names.begin());
-}
-
-} // namespace
 
 void bind_packet_link(py::module_& module)
 {
-    using blanker = impulse_blanker;
-    py::class_<blanker, gr::block, gr::basic_block, blanker::sptr>(
-        module, "impulse_blanker", "Tames impulses before a filter spreads them.")
-        .def(py::init([](const std::string& mode, int status_interval) {
-                 auto block = blanker::make(mode_named(mode));
-                 block->set_status_interval(status_interval);
-                 return block;
-             }),
-             "mode"_a = "taper",
-             py::kw_only(),
-             "status_interval"_a = 100000)
-        .def(
-            "mode",
-            [](const blanker& block) {
-                return mode_names.at(static_cast<std::size_t>(block.mode()));
-            },
-            without_gil(),
-            "What happens to a sample above the threshold.")
-        .def(
-            "set_mode",
-            [](blanker& block, const std::string& mode) {
-                block.set_mode(mode_named(mode));
-            },
-            "mode"_a,
-            without_gil(),
-            "One of taper, clip and blank.")
-        .def("share_hit",
-             &blanker::share_hit,
-             without_gil(),
-             "The share of about the last 16,000 samples that were above the threshold.")
-        .def("latency",
-             &blanker::latency,
-             "The most samples that must follow one before it comes out.")
-        .def("status_interval",
-             &blanker::status_interval,
-             "Samples between status messages.")
-        .def("set_status_interval",
-             &blanker::set_status_interval,
-             "samples"_a,
-             "0 sends no messages.");
-
     using finder = preamble_detector;
     py::class_<finder, gr::block, gr::basic_block, finder::sptr>(
         module,

@@ -3,6 +3,7 @@
 
 It fits the alpha-stable law of the noise source blocks: alpha is 2 for Gaussian noise, and lower
 the more impulsive the noise. Gaps, non-finite samples and the DC offset are left out.
+Impulsive noise is then put through impulse_blanker, to find the setting that removes most.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -13,6 +14,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..experiments import impulsiveness
+from ..experiments.blanker_trial import MAX_LENGTHS, WORTHWHILE_DB, Trial, best_trial
 from ..experiments.impulsiveness import LEVELS, Array, Impulsiveness
 from ..experiments.parallel import progress
 from ..experiments.plots import panels
@@ -21,11 +23,11 @@ from ..recordings import Recording, open_recording
 from . import arguments
 from .outputs import Report, output_paths, staged
 
-ADVICE = {
-    "impulsive": "Put impulse_blanker before the first filter, and use heavy-tailed soft bits.",
+MEANINGS = {
     "gaussian": "There are no impulses to speak of.",
     "bounded": "The tails are lighter than noise's: this is mostly a signal, or it is clipped.",
 }
+COARSE = "Most samples are within one step of the converter: raise the radio's gain."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,6 +47,17 @@ def judge(noise: Impulsiveness) -> str:
     if hits >= 3 and noise.hit_rate > 30 * impulsiveness.GAUSSIAN_HIT_RATE:
         return "impulsive"
     return "bounded" if noise.alpha > 2.05 else "gaussian"
+
+
+def advise(trial: Trial, is_complex: bool) -> str:
+    block = "impulse_blanker" if is_complex else "impulse_blanker_f"
+    if trial.removed_db < WORTHWHILE_DB:
+        return f"{block} removes only {trial.removed_db:.1f} dB of it."
+    setting = "" if trial.max_length == MAX_LENGTHS[0] else f"max_length={trial.max_length}"
+    return (
+        f"With the DC offset out, {block}({setting}) removes {trial.removed_db:.1f} dB of it."
+        " Put it before the first filter."
+    )
 
 
 def plot(noise: Impulsiveness, is_complex: bool, title: str) -> Figure:
@@ -82,22 +95,29 @@ def run(args: Namespace) -> Report:
             noise = impulsiveness.measure(read_with_progress(recording), recording.is_complex)
         except ValueError as error:
             raise ValueError(f"{args.file}: {error}") from error
+        verdict = judge(noise)
+        trial = best_trial(read_with_progress(recording)) if verdict == "impulsive" else None
         plot(noise, recording.is_complex, args.file.name).savefig(draft, dpi=90)
 
     rate = recording.sample_rate
     values: dict[str, Any] = {
-        "verdict": judge(noise),
+        "verdict": verdict,
         "alpha": min(noise.alpha, 2),
         "scale": noise.scale,
         "hit_rate": noise.hit_rate,
         "burst_length": noise.burst_length,
         "burst_seconds": noise.burst_length / rate if rate else None,
+        "blanker": trial and trial._asdict(),
+        "coarse": noise.is_coarse,
         "samples": recording.length,
         "samples_left_out": recording.length - int(noise.histogram.sum()),
         "complex": recording.is_complex,
         "plot": picture,
     }
     duration = f", {1e6 * noise.burst_length / rate:.3g} us" if rate else ""
+    remarks = [advise(trial, recording.is_complex) if trial else MEANINGS[verdict]]
+    if noise.is_coarse:
+        remarks.append(COARSE)
     text = f"""\
 {recording.length:,} {"complex" if recording.is_complex else "real"} samples, \
 {values["samples_left_out"]:,} left out
@@ -107,6 +127,6 @@ hits          {noise.hit_rate:.2g} of the samples exceed {noise.hit_threshold:.1
 (Gaussian: {impulsiveness.GAUSSIAN_HIT_RATE:g})
 burst length  {noise.burst_length} sample(s){duration}
 
-The noise is {values["verdict"]}. {ADVICE[values["verdict"]]}
+The noise is {verdict}. {" ".join(remarks)}
 Plot: {picture}"""
     return Report(values, text)

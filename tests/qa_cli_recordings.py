@@ -2,6 +2,7 @@
 """gr-robust analyze, equalize and separate."""
 
 import itertools
+import json
 import resource
 import signal as signals
 from importlib.util import find_spec
@@ -128,6 +129,28 @@ class Equalize(command_line.TestCase):
         words = ["link.wav", "--symbol-rate", 2400, "--carrier", 9000, "--training", "sent.txt"]
         written = self.assert_decoded(link, self.result("equalize", *words))
         self.assertAlmostEqual(written.get_global_field("core:sample_rate"), 2400)
+
+    def test_times_and_retunings_are_kept(self):
+        link, _ = self.save_link()
+        np.pad(link.samples, (4000, 0)).astype("c8").tofile(self.folder / "a.sigmf-data")
+        captures = [
+            {"core:sample_start": start, "core:frequency": hertz, "core:datetime": time}
+            for start, hertz, time in (
+                (0, 1e8, "2024-01-01T00:00:00Z"),
+                (24_000, 2e8, "2024-01-01T01:00:00Z"),
+            )
+        ]
+        fields = {"core:datatype": "cf32_le", "core:sample_rate": 4000}
+        (self.folder / "a.sigmf-meta").write_text(
+            json.dumps({"global": fields, "captures": captures})
+        )
+        result = self.result("equalize", "a.sigmf-meta", "--training", "sent.txt", "--sps", 4)
+        first, second = read_sigmf(self.folder / result["output"]).get_captures()
+        begins = 4000 + link.starts[0]
+        self.assertEqual([first["core:frequency"], second["core:frequency"]], [1e8, 2e8])
+        self.assertAlmostEqual(float(first["core:datetime"][17:-1]), begins / 4000, delta=2e-3)
+        self.assertAlmostEqual(second["core:sample_start"], (24_000 - begins) / 4, delta=2)
+        self.assertRegex(second["core:datetime"], "T01:00:00.000")
 
     def test_the_gaps_between_bursts_do_not_count_as_errors(self):
         link, words = self.save_link(frames=1, length=400)

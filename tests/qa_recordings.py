@@ -5,39 +5,22 @@ import io
 import json
 import tarfile
 from functools import partial
+from hashlib import sha512
 from importlib.util import find_spec
 from unittest import skipUnless
 
-import command_line
 import numpy as np
 import soundfile
 from gnuradio import gr_unittest
 from gnuradio.robust.experiments.constellations import POINTS
 from gnuradio.robust.experiments.training import match_constellation
-from gnuradio.robust.recordings import open_recording
+from gnuradio.robust.recordings import open_recording, sigmf_files
 from gnuradio.robust.recordings.symbols import read_symbols
 from hypothesis import given
 from hypothesis import strategies as st
+from saved_files import IQ, PARTS, Files
 from scipy.io import wavfile
 from signals import recording
-
-# Whole steps of an 8-bit converter, which every format holds exactly.
-PARTS = np.random.default_rng(0).integers(-128, 128, (500, 4)) / 128
-IQ = PARTS.view(complex).T
-
-
-class Files(command_line.TestCase):
-    def write(self, name, content):
-        (self.folder / name).write_bytes(bytes(content))
-        return self.folder / name
-
-    def assert_holds(self, path, expected, *how):
-        opened = open_recording(path, *how)
-        np.testing.assert_array_equal(np.hstack(list(opened.chunks())), expected)
-        np.testing.assert_array_equal(opened.read(7, 20), np.asarray(expected)[:, 7:20])
-
-    def assert_error(self, cause, path, read=open_recording):
-        self.assertRaisesRegex(ValueError, f"{path.name}: .*{cause}", read, path)
 
 
 class PlainFormats(Files):
@@ -80,7 +63,6 @@ class PlainFormats(Files):
         for cause, name, content in (
             ("empty", "a.cf32", b""),
             ("truncated", "a.cf32", bytes(803)),
-            ("truncated", "a.wav", wav.getvalue()[:-800]),
             ("truncated", "a.wav", wav.getvalue()[:20]),
             ("truncated", "a.npy", npy.getvalue()[:-16]),
             ("add --format", "a.iq", bytes(800)),
@@ -96,7 +78,8 @@ class SigMF(Files):
 
     def pair(self, data=DATA, name="a.sigmf-{}", encoding="utf-8", **fields):
         fields = {"datatype": "cf32_le", "num_channels": 2, "description": "été"} | fields
-        metadata = {"global": {f"core:{key}": value for key, value in fields.items()}}
+        metadata = {key: fields.pop(key, []) for key in ("captures", "annotations")}
+        metadata["global"] = {f"core:{key}": value for key, value in fields.items()}
         text = json.dumps(metadata, indent=2, ensure_ascii=False).replace("\n", "\r\n")
         case = str.upper if name.isupper() else str
         self.write(name.format(case("data")), data)
@@ -134,8 +117,53 @@ class SigMF(Files):
             cut = (self.folder / name).read_bytes()
             self.assert_error("truncated", self.write(name, cut[: len(cut) // 2]))
 
+    def test_archives_as_sigmf_writes_them_with_a_checksum(self):
+        import sigmf
+
+        for ending in ("", ".gz", ".xz", ".zip"):
+            path = self.folder / f"b.sigmf{ending}"
+            sigmf.fromarray(IQ[0].astype("c8")).tofile(path)
+            self.assert_holds(path, IQ[:1])
+            content = bytearray(path.read_bytes())
+            content[content.find(IQ[0].astype("c8").tobytes()) if ending == "" else 300] ^= 1
+            self.assert_error("damaged", self.write(path.name, content))
+
+    def test_an_offset_and_headers_between_captures(self):
+        data = b"head" + self.DATA[:1600] + b"more" + self.DATA[1600:] + b"end"
+        first = {"core:datetime": "2024-05-06T07:08:09.123456789Z", "core:frequency": 1e8}
+        captures = [
+            {"core:sample_start": 1000, "core:header_bytes": 4} | first,
+            {"core:sample_start": 1100, "core:header_bytes": 4.0, "core:frequency": 3e8},
+        ]
+        notes = [{"core:sample_start": 1400, "core:sample_count": 100}]
+        fields = {"offset": 1000, "trailing_bytes": 3, "sha512": sha512(data).hexdigest().upper()}
+        opened = self.assert_holds(
+            self.pair(data, captures=captures, annotations=notes, **fields), IQ
+        )
+        self.assertIsNone(opened.notice)
+
+        sigmf_files.write_metadata(self.folder / "out.sigmf-meta", opened, "")
+        self.assertEqual(
+            json.loads((self.folder / "out.sigmf-meta").read_text())["captures"],
+            [{"core:sample_start": 0} | first, {"core:sample_start": 100, "core:frequency": 3e8}],
+        )
+
+    def test_a_collection_as_sigmf_writes_it(self):
+        import sigmf
+
+        for name, row in zip("ab", IQ, strict=True):
+            sigmf.fromarray(row.astype("c8")).tofile(self.folder / name)
+        both = sigmf.SigMFCollection(["a.sigmf-meta", "b.sigmf-meta"], base_path=self.folder)
+        both.tofile(self.folder / "c")
+        self.assert_holds(self.folder / "c.sigmf-collection", IQ)
+
     def test_faults(self):
-        self.assert_error("truncated", self.pair(self.DATA[:-4]))
+        self.assert_noticed("within a sample", self.pair(self.DATA[:-4]), IQ[:, :-1])
+        beyond = [{"core:sample_start": 400, "core:sample_count": 200}]
+        self.assert_noticed("600 samples; the 500", self.pair(annotations=beyond), IQ)
+        self.assert_error("only metadata", self.pair(metadata_only=True))
+        self.assert_error("core:trailing_bytes", self.pair(trailing_bytes=-1))
+        self.assert_error("not JSON", self.write("a.sigmf-meta", b"[" * 100_000))
         self.assert_error("empty", self.pair(b""))
         self.assert_error("does not fit", self.pair(sha512="0" * 128))
         self.assert_error("core:datatype", self.pair(datatype="complex64"))

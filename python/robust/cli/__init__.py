@@ -3,6 +3,7 @@
 
 import argparse
 import importlib
+import logging
 import signal
 import sys
 from concurrent.futures import BrokenExecutor
@@ -44,6 +45,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
 def main() -> None:
     args = _parse(sys.argv[1:])
     gr.logging().set_default_level(gr.log_levels.err)
+    logging.basicConfig(format=f"gr-robust {args.command}: %(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
     try:
         report = args.run(args)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from ..recordings import FORMATS
+from ..recordings import FORMATS, STANDARD_INPUT
 
 Number = TypeVar("Number", int, float)
 
@@ -25,6 +25,10 @@ def within(low: Number, high: Number) -> Callable[[str], Number]:
 
 
 positive = within(math.ulp(1.0), 1e15)
+
+
+def recording_path(text: str) -> Path:
+    return STANDARD_INPUT if text == "-" else Path(text)
 
 
 def add_seed(parser: ArgumentParser) -> None:
@@ -46,16 +50,18 @@ def add_workers(parser: ArgumentParser) -> None:
 
 
 def add_format(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, help="default: by the file's extension")
+    parser.add_argument(
+        "--format", choices=FORMATS, help="default: by the file's extension or header"
+    )
     parser.add_argument(
         "--channels",
         choices=("iq", "real"),
-        help="what real channels are; default: iq for stereo WAV, real for SigMF",
+        help="what real channels are; default: iq for stereo audio, real for SigMF",
     )
 
 
 def add_recording(parser: ArgumentParser) -> None:
     """One channel of one file."""
-    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("file", type=recording_path, metavar="FILE", help="- is standard input")
     add_format(parser)
     parser.add_argument("--channel", type=within(0, 63), metavar="N", help="of several, from 0")

@@ -25,7 +25,7 @@ from ..experiments.links import TAG
 from ..experiments.parallel import progress
 from ..experiments.plots import constellation_grid
 from ..experiments.training import match_constellation
-from ..recordings import Recording, open_recording, sigmf_files, streaming
+from ..recordings import Recording, captures, open_recording, sigmf_files, streaming
 from ..recordings.formats import open_raw
 from ..recordings.symbols import read_symbols
 from . import arguments
@@ -158,6 +158,7 @@ def run(args: Namespace) -> Report:
             open_raw(data, "cf32"),
             sample_rate=sample_rate and sample_rate / sps,
             frequency=recording.frequency and recording.frequency + args.carrier,
+            captures=captures.resampled(recording.captures, sample_rate, starts.skipped * sps, sps),
         )
         notes = [
             {"sample_start": start, "label": "training"}

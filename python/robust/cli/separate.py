@@ -7,7 +7,6 @@ The output has a channel for each source, sample for sample with the input.
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from pathlib import Path
 
 from .. import bca_separator
 from ..experiments.constellations import POINTS, as_constellation
@@ -23,7 +22,13 @@ from .outputs import Report, output_paths, staged
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE")
+    add(
+        "files",
+        nargs="+",
+        type=arguments.recording_path,
+        metavar="FILE",
+        help="- is standard input",
+    )
     arguments.add_format(parser)
     add(
         "--num-outputs",

@@ -6,10 +6,8 @@ training. Our receivers run on their defaults. The stock ones get a clipper, and
 structure, length, delay, step and clip level that do best. The table is saved after every point.
 """
 
-import csv
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -18,20 +16,13 @@ from ..experiments.constellations import POINTS
 from ..experiments.parallel import open_executor
 from ..experiments.plots import panels
 from ..experiments.receivers import STOCK
-from ..experiments.sweep import Measurement, Setting, measure
+from ..experiments.sweep import Setting, measure
 from . import arguments
 from .arguments import within
 from .outputs import Report, format_table, output_paths, staged
+from .sweep_table import OUTDATED, Points, Table
 
-Points = dict[Setting, Measurement]
-TUNING_COLUMNS = ["tuned", "stock_tuning"]
-FIRST_COLUMNS = [
-    name for name in Setting._fields + Measurement._fields if name not in TUNING_COLUMNS
-]
-COLUMNS = FIRST_COLUMNS + TUNING_COLUMNS
 SHOWN_COLUMNS = ("receiver", "gsnr_db", "errors", "ber", "ber_low", "ber_high")
-OUTDATED = "step and clip"
-"""What was tuned of a stock receiver in a table with only FIRST_COLUMNS."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -66,30 +57,6 @@ def as_rows(points: Points) -> list[dict[str, Any]]:
     return [setting._asdict() | measurement._asdict() for setting, measurement in points.items()]
 
 
-def load(path: Path) -> Points:
-    def parse(kind: Any, row: dict[str, str]) -> Any:
-        row = {"tuned": OUTDATED if row["receiver"] in STOCK else "none", "stock_tuning": ""} | row
-        return kind(*(convert(row[name]) for name, convert in get_type_hints(kind).items()))
-
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        reader = csv.DictReader(file)
-        if reader.fieldnames not in (COLUMNS, FIRST_COLUMNS):
-            raise ValueError(f"cannot resume: {path} does not have a sweep's columns")
-        try:
-            return {
-                parse(Setting, row): parse(Measurement, row) for row in reader if any(row.values())
-            }
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"cannot resume: line {reader.line_num} of {path}: {error}") from error
-
-
-def save(points: Points, path: Path) -> None:
-    with staged([path]) as [draft], draft.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, COLUMNS)
-        writer.writeheader()
-        writer.writerows(as_rows(points))
-
-
 def plot(points: Points, args: Namespace) -> Figure:
     figure, [axes] = panels(1)
     for receiver in dict.fromkeys(args.receivers):
@@ -118,13 +85,14 @@ def run(args: Namespace) -> Report:
         for name in dict.fromkeys(args.receivers)
         for level in sorted(set(args.gsnr_db))
     ]
-    done = load(table) if args.resume else {}
+    sheet = Table.load(table) if args.resume else Table()
+    done = sheet.points
     missing = [setting for setting in wanted if setting not in done]
     try:
         with open_executor(args.workers, args.dask) as executor:
             for setting, measurement in zip(missing, measure(executor, missing), strict=True):
-                done[setting] = measurement
-                save(done, table)
+                sheet.add(setting, measurement)
+                sheet.save(table)
     except KeyboardInterrupt:
         if not done:
             raise

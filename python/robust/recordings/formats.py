@@ -1,50 +1,74 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Raw, NumPy and WAV recordings."""
+"""Raw, SDRangel and NumPy recordings."""
 
 import re
+import struct
+import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .captures import Capture, parse_time, utc_time
+from .file_meta import has_header
+from .pcm import open_pcm
 from .recording import MAX_CHANNELS, Recording
+from .riff import DIALECTS
+from .storage import Extents, first_bytes
 
 RAW_TYPES = {
-    # The type of I and of Q, its zero, and its full scale.
-    "cf32": ("<f4", 0, 1),
-    "cs16": ("<i2", 0, 32768),
-    "cs8": ("i1", 0, 128),
-    "cu8": ("u1", 127.5, 128),
+    # The type of I and of Q, and its zero.
+    "cf32": ("<f4", 0),
+    "cs16": ("<i2", 0),
+    "cu16": ("<u2", 32768),
+    "cs8": ("i1", 0),
+    "cu8": ("u1", 127.5),
 }
-HEADERS = {b"RIFF": "wav", b"RF64": "wav", b"\x93NUM": "npy"}
+MAGIC = dict.fromkeys(DIALECTS, "wav") | {b"fLaC": "flac", b"OggS": "ogg", b"\x93NUM": "npy"}
+GQRX_NAME = re.compile(r"_(\d{4})(\d\d)(\d\d)_(\d\d)(\d\d)(\d\d)_(\d{1,12})_(\d{1,12})_fc\b")
+"""The date and time in UTC, the frequency, and the sample rate."""
+SDRIQ_HEADER = struct.Struct("<IQQI4xI")
+"""The sample rate, frequency, start time, bits in a value, and a CRC-32 of those."""
 
 
-def _header_of(path: Path) -> str | None:
-    return HEADERS.get(np.fromfile(path, "u1", 4).tobytes())
+def format_by_header(path: Path) -> str | None:
+    return "file-meta" if has_header(path) else MAGIC.get(first_bytes(path, 4))
 
 
 def open_raw(path: Path, kind: str, channels: int = 1) -> Recording:
-    part, zero, full_scale = RAW_TYPES[kind]
-    sample_size = 2 * channels * np.dtype(part).itemsize
-    if real_kind := _header_of(path):
+    if real_kind := format_by_header(path):
         raise ValueError(f"it has a header, so it is not {kind}; add --format {real_kind}")
-    length, extra = divmod(path.stat().st_size, sample_size)
-    if extra:
+    data, (part, zero) = Extents.rest_of(path), RAW_TYPES[kind]
+    if extra := data.size % (2 * channels * np.dtype(part).itemsize):
         raise ValueError(f"it is truncated, or not {kind}: it ends {extra} byte(s) into a sample")
-
-    def read(start: int, stop: int) -> NDArray[Any]:
-        parts = np.fromfile(path, part, 2 * channels * (stop - start), offset=start * sample_size)
-        if kind != "cf32":
-            parts = (parts - np.float32(zero)).astype(np.float32, copy=False) / full_scale
-        return parts.view(np.complex64).reshape(-1, channels).T
-
-    recording = Recording(read, length, channels, True)
+    recording = open_pcm(data, part, channels, zero=zero)
     # Integers that are read as floats have random exponents.
     sizes = np.abs(recording.survey().ravel().view(np.float32))
     if np.mean(~(sizes < 1e15) | ((sizes < 1e-30) & (sizes > 0))) > 0.2:
         raise ValueError("its values do not look like float32; name the right --format")
-    return recording
+    if not (name := GQRX_NAME.search(path.name)):
+        return recording
+    *when, frequency, rate = name.groups()
+    capture = Capture(0, int(frequency), parse_time("{}-{}-{}T{}:{}:{}".format(*when)))
+    return replace(recording, sample_rate=int(rate) or None).with_captures([capture])
+
+
+def open_sdriq(path: Path) -> Recording:
+    header = first_bytes(path, SDRIQ_HEADER.size)
+    if len(header) < SDRIQ_HEADER.size:
+        raise ValueError("it is truncated within its header")
+    rate, frequency, stamp, bits, crc = SDRIQ_HEADER.unpack(header)
+    if crc != zlib.crc32(header[:-4]) or bits not in (16, 24):
+        raise ValueError("its header has a wrong CRC or sample size: damaged, or not SDRangel's")
+    data, part = Extents.rest_of(path, len(header)), np.dtype("<i2" if bits == 16 else "<i4")
+    recording = replace(open_pcm(data, part, bits=bits), sample_rate=rate or None)
+    if data.size % (2 * part.itemsize):
+        recording = replace(recording, notice="it ends within a sample, which is left out")
+    # Older versions count seconds, and newer ones milliseconds.
+    time = utc_time(stamp) or utc_time(stamp // 1000, stamp % 1000 / 1000)
+    return recording.with_captures([Capture(0, frequency, time if stamp else None)])
 
 
 def open_npy(path: Path) -> Recording:
@@ -53,7 +77,7 @@ def open_npy(path: Path) -> Recording:
         array: NDArray[Any] = np.atleast_2d(np.load(path, mmap_mode="r"))
         return array.T if array.shape[0] > array.shape[1] else array
 
-    if _header_of(path) != "npy":
+    if format_by_header(path) != "npy":
         raise ValueError("it does not begin as a NumPy array does")
     try:
         array = mapped()
@@ -72,25 +96,3 @@ def open_npy(path: Path) -> Recording:
         len(array),
         is_complex,
     )
-
-
-def open_wav(path: Path) -> Recording:
-    import soundfile
-
-    try:
-        info = soundfile.info(path)
-    except RuntimeError as error:
-        raise ValueError(f"it is truncated, or not a WAV file ({error})") from error
-    # libsndfile reads a short file without complaint, and only notes it in its log. A program
-    # that wrote to a pipe leaves the largest size there, which is no fault.
-    short = re.search(r"^data : (\d+) \(should be (\d+)\)", info.extra_info, re.MULTILINE)
-    if short and int(short[2]) < int(short[1]) < 0x7FFF0000:
-        raise ValueError(
-            f"it is truncated: {short[2]} of its {short[1]} bytes of samples are there"
-        )
-
-    def read(start: int, stop: int) -> NDArray[Any]:
-        frames, _ = soundfile.read(path, start=start, stop=stop, dtype="float32", always_2d=True)
-        return np.asarray(frames.T)
-
-    return Recording(read, info.frames, info.channels, False, info.samplerate)

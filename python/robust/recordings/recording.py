@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A recording of any format."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .captures import Capture
 
 CHUNK_VALUES = 1 << 18
 MAX_CHANNELS = 64
@@ -22,6 +24,18 @@ class Recording:
     is_complex: bool
     sample_rate: float | None = None
     frequency: float | None = None
+    """The first that is known."""
+    captures: tuple[Capture, ...] = ()
+    """Their frequencies are relative to `frequency`."""
+    notice: str | None = None
+    """What is amiss with the file."""
+
+    def with_captures(self, captures: Iterable[Capture]) -> "Recording":
+        """From captures with absolute frequencies."""
+        kept = list(captures)
+        frequency = next((c.frequency for c in kept if c.frequency is not None), None)
+        relative = tuple(capture.retuned(-(frequency or 0)) for capture in kept)
+        return replace(self, frequency=frequency, captures=relative)
 
     def chunks(self) -> Iterator[NDArray[Any]]:
         """All samples, in pieces of about one size."""
@@ -56,6 +70,12 @@ class Recording:
         return replace(self, read=read, channels=self.channels // 2, is_complex=True)
 
 
+def length_notice(declared: int, found: int) -> str | None:
+    if declared == found:
+        return None
+    return f"its header gives {declared:,} samples; the {found:,} that are there are read"
+
+
 def side_by_side(recordings: Sequence[Recording]) -> Recording:
     """The channels of them all, as far as the shortest goes."""
     rates = {recording.sample_rate for recording in recordings if recording.sample_rate}
@@ -68,4 +88,6 @@ def side_by_side(recordings: Sequence[Recording]) -> Recording:
         all(recording.is_complex for recording in recordings),
         rates.pop() if rates else None,
         recordings[0].frequency,
+        recordings[0].captures,
+        next((recording.notice for recording in recordings if recording.notice), None),
     )

@@ -15,6 +15,13 @@ MAX_MARKS = 100_000
 WORK_DONE = -1
 
 
+class Marks(list[int]):
+    """Places in the file."""
+
+    skipped = 0
+    """Items of the output that came before the file's first."""
+
+
 class _PythonBlock(gr.sync_block):  # type: ignore[misc]
     """Ends the flowgraph on an exception, and keeps it for the main thread."""
 
@@ -74,7 +81,7 @@ def stream(
     report: Callable[[int], Any],
     ports: tuple[int, int] = (1, 1),
     start_tag: str | None = None,
-) -> list[int]:
+) -> Marks:
     """Writes the output of a chain of blocks as interleaved complex64.
 
     `report` gets the size of each piece that is read. `ports` counts the chain's inputs and
@@ -100,4 +107,6 @@ def stream(
             graph.wait()
     if error := source.error or sink.error:
         raise error
-    return [mark - sink.marks[0] for mark in sink.marks[:MAX_MARKS]]
+    marks = Marks(mark - sink.marks[0] for mark in sink.marks[:MAX_MARKS])
+    marks.skipped = sink.marks[0] if marks else 0
+    return marks

@@ -18,7 +18,9 @@ HEADINGS = (["i", "q"], ["re", "im"], ["real", "imag"])
 def read_symbols(path: Path) -> NDArray[Any]:
     """The first MAX_SYMBOLS of them."""
     if format_of(path):
-        recording = open_recording(path, channels="iq" if _has_two_columns(path) else None)
+        recording = open_recording(path, channels="real")
+        if recording.channels == 2 and not recording.is_complex:
+            recording = recording.as_iq_pairs()
         if recording.channels != 1:
             raise ValueError(f"{path}: it must hold one sequence, not {recording.channels}")
         symbols = recording.read(0, min(recording.length, MAX_SYMBOLS))[0]
@@ -34,10 +36,6 @@ def read_symbols(path: Path) -> NDArray[Any]:
     if not (symbols.any() and np.abs(symbols).max() < 1e15):
         raise ValueError(f"{path}: the symbols must be finite, and not all zero")
     return np.asarray(symbols, np.complex64)
-
-
-def _has_two_columns(path: Path) -> bool:
-    return open_recording(path, channels="real").channels == 2
 
 
 def _cells(line: str) -> list[str]:

@@ -196,7 +196,9 @@ def drive(block):
     graph, sinks = gr.top_block(), []
     for port in range(block.input_signature().min_streams()):
         rows = MIXED if isinstance(block, robust.bca_separator) else [LINK.samples] * 2
-        graph.connect(harness.source_of(rows[port % 2], LINK.starts), (block, port))
+        is_real = block.input_signature().sizeof_stream_item(port) == 4
+        chain = [blocks.complex_to_real()] if is_real else []
+        graph.connect(harness.source_of(rows[port % 2], LINK.starts), *chain, (block, port))
     for port in range(block.output_signature().min_streams()):
         size = block.output_signature().sizeof_stream_item(port)
         sinks.append(blocks.vector_sink_c() if size == 8 else blocks.vector_sink_f())

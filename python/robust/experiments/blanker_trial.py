@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import norm
 
 from .._robust import blank
 from .impulsiveness import Array, centred
@@ -21,7 +22,17 @@ class Trial(NamedTuple):
 
 
 def _energy(samples: Array) -> float:
-    return float(np.square(samples.view(np.float32), dtype=float).sum())
+    return float(norm(samples, check_finite=False)) ** 2
+
+
+def _energies_left(samples: Array) -> list[float]:
+    """Where the longest max_length gains under 0.1 dB, those between need no trial."""
+    default, longest = (_energy(blank(samples, MAX_LENGTHS[n])) for n in (0, -1))
+    has_long_pulses = longest < 0.98 * default
+    between = (
+        _energy(blank(samples, n)) if has_long_pulses else default for n in MAX_LENGTHS[1:-1]
+    )
+    return [default, *between, longest]
 
 
 def best_trial(chunks: Iterable[Array]) -> Trial:
@@ -30,7 +41,7 @@ def best_trial(chunks: Iterable[Array]) -> Trial:
     for chunk in chunks:
         samples = centred(chunk).astype(np.complex64, copy=False)
         before += _energy(samples)
-        after += [_energy(blank(samples, length)) for length in MAX_LENGTHS]
+        after += _energies_left(samples)
     removed_db = 10 * np.log10(before / np.maximum(after, 1e-30 * before))
     chosen = np.argmax(removed_db > removed_db.max() - WORTHWHILE_DB)
     return Trial(MAX_LENGTHS[chosen], float(removed_db[chosen]))

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """gr-robust analyze, equalize and separate."""
 
+import itertools
+import json
 import resource
 import signal as signals
 from importlib.util import find_spec
@@ -10,11 +12,12 @@ import command_line
 import harness
 import mixtures
 import numpy as np
-from gnuradio import gr_unittest
-from gnuradio.robust.experiments import impulsiveness
+from gnuradio import gr_unittest, robust
+from gnuradio.robust.cli import analyze
+from gnuradio.robust.experiments import blanker_trial, impulsiveness
 from scipy import signal, stats
 from scipy.io import wavfile
-from signals import QAM16, QPSK, gaussian, impulsive, make_link, recording
+from signals import QAM16, QPSK, decibels, gaussian, impulsive, make_link, power, recording
 
 needs_sigmf = skipUnless(find_spec("sigmf"), "the sigmf package is not installed")
 
@@ -55,6 +58,29 @@ class Analyze(command_line.TestCase):
         self.assertIn("is gaussian", self.text("analyze", "a.cu8"))
         np.save(self.folder / "b.npy", rng.choice(QAM16, 10_000))
         self.assertEqual(self.result("analyze", "b.npy")["verdict"], "bounded")
+
+    def test_steps_of_a_converter_are_no_impulses(self):
+        rng = np.random.default_rng(4)
+        for offset, deviation in itertools.product((0, 0.2, 0.5), (0.25, 0.4, 0.7)):
+            parts = np.round(rng.normal(offset, deviation, 100_000)).astype("f4")
+            for verdict in ("gaussian", "impulsive"):
+                for noise in (parts, parts.view("c8")):
+                    found = impulsiveness.measure([noise], np.iscomplexobj(noise))
+                    self.assertEqual(analyze.judge(found), verdict, (offset, deviation))
+                parts[::500] = 20
+
+    def test_the_advice_is_a_setting_that_works(self):
+        rng = np.random.default_rng(5)
+        noise = gaussian(rng, 100_000).astype("c8")
+        noise[50_000:51_000] *= 100
+        trial = blanker_trial.best_trial([noise])
+        self.assertIn("impulse_blanker(max_length=2048)", analyze.advise(trial, True))
+        block = robust.impulse_blanker(max_length=trial.max_length)
+        cleaned = harness.data_of(harness.run(harness.source_of(noise), block))
+        self.assertAlmostEqual(decibels(power(noise) / power(cleaned)), trial.removed_db, delta=0.2)
+        self.assertGreater(trial.removed_db, 19)
+        useless = blanker_trial.best_trial([noise[:50_000]])
+        self.assertIn("only 0.0 dB", analyze.advise(useless, True))
 
     def test_shrimp_are_impulsive(self):
         for site in ("CI01", "GR01", "PM05"):
@@ -103,6 +129,28 @@ class Equalize(command_line.TestCase):
         words = ["link.wav", "--symbol-rate", 2400, "--carrier", 9000, "--training", "sent.txt"]
         written = self.assert_decoded(link, self.result("equalize", *words))
         self.assertAlmostEqual(written.get_global_field("core:sample_rate"), 2400)
+
+    def test_times_and_retunings_are_kept(self):
+        link, _ = self.save_link()
+        np.pad(link.samples, (4000, 0)).astype("c8").tofile(self.folder / "a.sigmf-data")
+        captures = [
+            {"core:sample_start": start, "core:frequency": hertz, "core:datetime": time}
+            for start, hertz, time in (
+                (0, 1e8, "2024-01-01T00:00:00Z"),
+                (24_000, 2e8, "2024-01-01T01:00:00Z"),
+            )
+        ]
+        fields = {"core:datatype": "cf32_le", "core:sample_rate": 4000}
+        (self.folder / "a.sigmf-meta").write_text(
+            json.dumps({"global": fields, "captures": captures})
+        )
+        result = self.result("equalize", "a.sigmf-meta", "--training", "sent.txt", "--sps", 4)
+        first, second = read_sigmf(self.folder / result["output"]).get_captures()
+        begins = 4000 + link.starts[0]
+        self.assertEqual([first["core:frequency"], second["core:frequency"]], [1e8, 2e8])
+        self.assertAlmostEqual(float(first["core:datetime"][17:-1]), begins / 4000, delta=2e-3)
+        self.assertAlmostEqual(second["core:sample_start"], (24_000 - begins) / 4, delta=2)
+        self.assertRegex(second["core:datetime"], "T01:00:00.000")
 
     def test_the_gaps_between_bursts_do_not_count_as_errors(self):
         link, words = self.save_link(frames=1, length=400)

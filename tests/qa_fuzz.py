@@ -45,6 +45,7 @@ ARRAY = {
     "training_sequence": TRAINING,
     "training_starts": LINK.starts,
 }
+BLANKER = {"mode": "clip", "max_length": 300, "threshold": 2.0, "status_interval": 100}
 NOISE = {"alpha": 1.5, "scale": 1.0, "seed": 1}
 HINTS = {"constellations": [QAM], "sps": None, "rolloff": 0.35}
 HINTS |= {"num_sources": None, "wanted_band": None, "wanted_preamble": None}
@@ -62,7 +63,8 @@ CONSTRUCTORS = {
         "kernel_width": 0.0,
     },
     "soft_demapper": {"constellation": QAM},
-    "impulse_blanker": {"mode": "clip", "status_interval": 100},
+    "impulse_blanker": BLANKER,
+    "impulse_blanker_f": BLANKER,
     "preamble_detector": {
         "preamble": TRAINING,
         "sps": 1,
@@ -194,7 +196,9 @@ def drive(block):
     graph, sinks = gr.top_block(), []
     for port in range(block.input_signature().min_streams()):
         rows = MIXED if isinstance(block, robust.bca_separator) else [LINK.samples] * 2
-        graph.connect(harness.source_of(rows[port % 2], LINK.starts), (block, port))
+        is_real = block.input_signature().sizeof_stream_item(port) == 4
+        chain = [blocks.complex_to_real()] if is_real else []
+        graph.connect(harness.source_of(rows[port % 2], LINK.starts), *chain, (block, port))
     for port in range(block.output_signature().min_streams()):
         size = block.output_signature().sizeof_stream_item(port)
         sinks.append(blocks.vector_sink_c() if size == 8 else blocks.vector_sink_f())

@@ -23,7 +23,7 @@ public:
              gr_vector_const_void_star& /*input_items*/,
              gr_vector_void_star& output_items) override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_noise.generate(static_cast<Sample*>(output_items[0]), noutput_items);
         return noutput_items;
     }

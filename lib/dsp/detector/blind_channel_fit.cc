@@ -25,7 +25,7 @@ blind_score blind_channel_fit::fit(const blind_request& wanted, const channel& r
     if (d_equalizer.solver() == nullptr) {
         return {};
     }
-    block_request training = d_equalizer.decided(fitted_symbols);
+    const block_request training = d_equalizer.decided(fitted_symbols);
     const float running_misfit = d_channel.score(running, training, 1).misfit;
 
     fit_request request;

@@ -120,10 +120,10 @@ void sequence_search::step(const search_model& model,
         d_values[known_slot] = d_known_at[row] = *known;
     }
     // Going silent must be well founded. Staying so is free.
-    d_penalties[d_silence] =
-        !may_be_silent                                                     ? never
-        : d_survivors[0].history[0] == static_cast<std::size_t>(d_silence) ? 0
-                                                                           : 3;
+    const bool is_silent =
+        d_survivors[0].history[0] == static_cast<std::size_t>(d_silence);
+    const float to_be_silent = is_silent ? 0 : 3;
+    d_penalties[d_silence] = may_be_silent ? to_be_silent : never;
     const branching branches{ model,
                               observed,
                               d_values.data(),

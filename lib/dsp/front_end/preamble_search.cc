@@ -11,7 +11,7 @@ namespace gr::robust::dsp {
 
 namespace {
 
-const std::vector<complex>& checked(const std::vector<complex>& preamble)
+std::vector<complex> checked(const std::vector<complex>& preamble)
 {
     in_range("preamble length", preamble.size(), 48, 512);
     double energy = 0;

@@ -380,10 +380,8 @@ receiver::act(link_action action, const block_request& block, const block_report
     const bool random = report.symbols == pattern::random;
     const bool signal = supervisor.sees_signal() || report.training ||
                         report.error < supervisor.errors().lock_error();
-    d_link.level.observe(report.input_power,
-                         !random               ? 0
-                         : supervisor.locked() ? report.symbol_power
-                                               : 1);
+    const float symbol_power = supervisor.locked() ? report.symbol_power : 1;
+    d_link.level.observe(report.input_power, random ? symbol_power : 0);
     if (d_link.options.track_carrier) {
         d_link.carrier.follow(d_evaluator.pass(),
                               { report.count,

@@ -431,9 +431,11 @@ void row_solver::settle_kinds(solution& result)
         row.evident = row.evident || flatness > 1;
         if (row.kind != source_kind::bounded || flatness < least_flatness) {
             const row_shape shape = d_profiler.shape(result.rows, i);
-            row.kind = shape.sparse || row.profile.bursty()    ? source_kind::sparse
-                       : shape.noise_share < sharp_noise_share ? source_kind::bounded
-                                                               : source_kind::gaussian;
+            const source_kind if_steady = shape.noise_share < sharp_noise_share
+                                              ? source_kind::bounded
+                                              : source_kind::gaussian;
+            row.kind =
+                shape.sparse || row.profile.bursty() ? source_kind::sparse : if_steady;
         }
         order[i] = row.kind == source_kind::gaussian ? 1 : 0;
     }

@@ -63,17 +63,22 @@ class Quality(harness.TestCase):
             scaled, _ = equalize(link.with_samples(gain * link.samples))
             self.assertLess(decibels(power(scaled - plain)), -45)
 
-    def test_impulses_cost_no_more_than_with_taps_from_a_clean_link(self):
-        clean = make_link(self.rng, frames=40)
+    def errors_over_clean_taps_db(self):
+        """With the clipper and without it."""
+        clean = make_link(self.rng, frames=25)
         link = clean.impulsive(self.rng, 1.2, 24).trained_once()
         sent = link.frames.ravel()
         quiet, hit = (
             references.regressors(x.samples, x.starts[0], len(sent), 21, 10) for x in (clean, link)
         )
         genie = link.error_rate(hit @ np.linalg.lstsq(quiet, sent, rcond=None)[0], 5)
-        self.assertLess(decibels(link.error_rate(equalize(link)[0], 5) / genie), -0.5)
-        unclipped = equalize(link, clip_impulses=False)[0]
-        self.assertLess(decibels(link.error_rate(unclipped, 5) / genie), 0.5)
+        outputs = (equalize(link, clip_impulses=clip)[0] for clip in (True, False))
+        return [decibels(link.error_rate(symbols, 5) / genie) for symbols in outputs]
+
+    def test_impulses_cost_no_more_than_with_taps_from_a_clean_link(self):
+        """Of three links: with no clipper, an impulse spoils one training sequence in 40."""
+        median = np.median([self.errors_over_clean_taps_db() for _ in range(3)], axis=0)
+        np.testing.assert_array_less(median, [-0.5, 0.5])
 
     def test_correntropy_protects_a_fit_that_least_squares_loses(self):
         link = make_link(self.rng, frames=1, training=200).noisy(self.rng, 35)
@@ -156,8 +161,9 @@ class Quality(harness.TestCase):
             self.assertLess(link.evm_db(result.symbols[link.starts[0] :], 4), -22)
 
     def test_wrong_decisions_do_not_spoil_the_taps_of_a_noisy_link(self):
-        link = make_link(self.rng, QAM16, frames=30).noisy(self.rng, 8)
-        self.assertLess(self.loss_db(link), 1)
+        """Of three links: where half of the decisions are wrong, the carrier can wander off."""
+        links = (make_link(self.rng, QAM16, frames=30).noisy(self.rng, 8) for _ in range(3))
+        self.assertLess(np.median([self.loss_db(link) for link in links]), 1)
 
     def test_recorded_usrp_capture_has_no_error(self):
         capture = np.fromfile(recording("usrp_qpsk.sigmf-data"), np.complex64)

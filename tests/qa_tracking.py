@@ -141,8 +141,12 @@ class Status(Tracking):
             samples[2000 : 2000 + length] += amplitude * gaussian(self.rng, length)
             for name in ("mccc", "detector"):
                 result = scene.receive(name, sent, samples, starts)
-                after = scene.errors(sent, result.symbols)[2150 + length :]
-                self.assertLess(after.mean(), 0.01, (name, length))
+                # After a long one the phase may be a quarter turn off, which counts as a slip.
+                turns = 1j ** np.arange(4 if length > 500 and result.status["slips"] else 1)
+                errors = (scene.errors(sent, turn * result.symbols) for turn in turns)
+                self.assertLess(
+                    min(e[2150 + length :].mean() for e in errors), 0.01, (name, length)
+                )
 
     def test_a_possible_slip_is_counted_and_tagged(self):
         scene = Scene(QPSK, 22, length=5000, training="none")

@@ -136,16 +136,16 @@ class Status(Tracking):
 
     def test_a_static_crash_costs_little_more_than_its_own_symbols(self):
         scene = Scene(QAM16, 28, ECHOES, length=4000, offset=0.002)
-        for length, amplitude in ((40, 30), (300, 3), (700, 1)):
+        for start, (length, amplitude) in product((400, 2000), ((40, 30), (300, 3), (700, 1))):
             sent, samples, starts = scene.transmit(self.rng)
-            samples[2000 : 2000 + length] += amplitude * gaussian(self.rng, length)
+            samples[start : start + length] += amplitude * gaussian(self.rng, length)
             for name in ("mccc", "detector"):
                 result = scene.receive(name, sent, samples, starts)
                 # After a long one the phase may be a quarter turn off, which counts as a slip.
                 turns = 1j ** np.arange(4 if length > 500 and result.status["slips"] else 1)
                 errors = (scene.errors(sent, turn * result.symbols) for turn in turns)
                 self.assertLess(
-                    min(e[2150 + length :].mean() for e in errors), 0.01, (name, length)
+                    min(e[start + length + 150 :].mean() for e in errors), 0.01, (name, length)
                 )
 
     def test_a_possible_slip_is_counted_and_tagged(self):

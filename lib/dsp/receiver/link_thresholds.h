@@ -65,7 +65,8 @@ constexpr index training_lasts = 16384;
 /// One ring of a QAM could be any other signal.
 constexpr float representative_power = 1.5f;
 /// A memory below this, in symbols, is fading: a large error is then a reason to adapt.
-constexpr float fading_memory = 256;
+/// A fit to a still channel starts just above it.
+constexpr float fading_memory = 110;
 /// One lost block is a cluster of impulses. This many lost symbols are a dropout.
 constexpr index dropout = 64;
 /// After this many, what has come to stay is taken to be the signal.

@@ -60,7 +60,8 @@ float training_fit::fit(const fit_request& wanted, index delay, bool may_move)
         }
     }
     if (may_move && !wanted.plain && d_best_score.error < 2 * wanted.misfit_to_beat) {
-        float bar = d_best_score.error * (1 - 3 / std::sqrt(d_best_score.spare_symbols));
+        float bar =
+            d_best_score.error * (1 - 1.5f / std::sqrt(d_best_score.spare_symbols));
         index tried = -1;
         for (index quarter = 0; quarter <= 4 && bar > 0; ++quarter) {
             const index other = (shape.forward_taps - 1) * quarter / 4;

@@ -43,9 +43,10 @@ bool link_supervisor::is_lost(const block_report& block) const
     if (block.training || block.unsupervised || !d_detector.has_jumped(block.error)) {
         return false;
     }
+    const bool fades = block.fading && state() == link_state::tracking &&
+                       !d_detector.exceeds(block.error, limits::crashed);
     return block.symbols != pattern::random ||
-           (block.error > d_detector.lock_error() &&
-            (!block.fading || state() != link_state::tracking));
+           (block.error > d_detector.lock_error() && !fades);
 }
 
 bool link_supervisor::is_troubled(const block_report& block) const

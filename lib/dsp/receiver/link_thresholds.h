@@ -64,9 +64,10 @@ constexpr index training_lasts = 16384;
 /// Random data shows lock only with its power within this factor of the constellation's.
 /// One ring of a QAM could be any other signal.
 constexpr float representative_power = 1.5f;
-/// A memory below this, in symbols, is fading: a large error is then a reason to adapt.
-/// A fit to a still channel starts just above it.
-constexpr float fading_memory = 110;
+/// A memory below this, in symbols, may be fading: a large error is then a reason to
+/// adapt. But a new fit's is as short, and no fading raises the error by `crashed`.
+constexpr float fading_memory = 256;
+constexpr float crashed = 8;
 /// One lost block is a cluster of impulses. This many lost symbols are a dropout.
 constexpr index dropout = 64;
 /// After this many, what has come to stay is taken to be the signal.

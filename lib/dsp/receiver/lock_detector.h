@@ -55,7 +55,10 @@ public:
 
     void observe(float error, float energy, index symbols)
     {
-        d_typical += (std::clamp(error, least, 1.0f) - d_typical) / 8;
+        // A block in which a crash begins must not make the next one look usual.
+        const float most =
+            std::max(thresholds::jumped * d_typical, thresholds::clean * d_lock);
+        d_typical += (std::clamp(error, least, std::min(most, 1.0f)) - d_typical) / 8;
         smooth(error, energy, symbols);
     }
 

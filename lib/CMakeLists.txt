@@ -8,7 +8,8 @@ target_include_directories(
 target_link_libraries(
     gnuradio-robust
     PUBLIC gnuradio::gnuradio-runtime gnuradio::gnuradio-digital
-    PRIVATE gnuradio::gnuradio-fec gnuradio::gnuradio-fft Eigen3::Eigen hwy::hwy)
+    PRIVATE gnuradio::gnuradio-fec gnuradio::gnuradio-fft gnuradio::gnuradio-filter
+            Eigen3::Eigen hwy::hwy)
 # The kernels keep vectors in structs, which scalable vectors forbid. Arm uses NEON.
 target_compile_definitions(
     gnuradio-robust

@@ -107,6 +107,12 @@ void least_squares::flush(float keep)
     d_pending_weight = 0;
 }
 
+void least_squares::add(const least_squares& other, float weight)
+{
+    blend(weight, other.d_sum, 1, d_sum, d_size * d_stride);
+    d_weight += weight * other.d_weight;
+}
+
 bool least_squares::invert(const float* ridge)
 {
     scale(d_weight > 0 ? 1 / d_weight : 0, d_sum, d_scratch, d_size * d_stride);

@@ -31,6 +31,9 @@ public:
     /// Adds an incomplete batch.
     void flush(float keep = 1);
 
+    /// Adds the complete batches of another of the same size, at this times their weight.
+    void add(const least_squares& other, float weight);
+
     /// Keeps the previous inverse, and returns false, if the matrix is not positive.
     bool invert(const float* ridge);
 

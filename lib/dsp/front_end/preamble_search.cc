@@ -31,7 +31,7 @@ preamble_search::preamble_search(const std::vector<complex>& preamble,
                                  double max_offset)
     : d_sps(in_range("sps", sps, 1, 8)),
       d_length(static_cast<index>(preamble.size())),
-      d_correlator(checked(preamble), d_sps, in_range("max_offset", max_offset, 0, 0.2)),
+      d_correlator(checked(preamble), d_sps, in_range("max_offset", max_offset, 0, 0.5)),
       d_guard((d_length - paths) * d_sps),
       d_look_ahead(2 * block_samples + d_guard + d_correlator.reach() +
                    (paths - 1) * d_sps),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/separator/fourier.h"
+#include "dsp/fourier.h"
 #include "dsp/separator/settings.h"
 #include "dsp/separator/solution.h"
 

@@ -51,6 +51,11 @@ mth_power_estimator::mth_power_estimator(const symbol_alphabet& alphabet, index 
     }
 }
 
+complex mth_power_estimator::raised(complex symbol) const
+{
+    return raise(symbol, d_order, d_peak_power);
+}
+
 float mth_power_estimator::strongest_line(index count, const frequency_grid& grid)
 {
     float* powers = d_powers.data();

@@ -17,6 +17,10 @@ public:
     /// The phase is known only to 1 / M of a turn, and the frequency to 1 / M of a cycle.
     int order() const { return d_order; }
 
+    /// One symbol's share of the line, and the line of the constellation itself.
+    complex raised(complex symbol) const;
+    complex expected() const { return d_expected; }
+
     /// The carrier at the first of these symbols, which have unit power.
     carrier find(const_planar symbols, index count, float max_offset);
 

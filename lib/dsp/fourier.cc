@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "dsp/separator/fourier.h"
+#include "dsp/fourier.h"
 
 #include <gnuradio/fft/fft.h>
 

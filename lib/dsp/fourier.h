@@ -5,7 +5,7 @@
 
 namespace gr::robust::dsp {
 
-/// The forward FFT, at the two sizes that the separator's checks use.
+/// The forward FFT, at the two sizes that the separator and the demodulator use.
 ///
 /// GNU Radio's plan reads and writes FFTW's wisdom file, which takes longer than a whole
 /// separation. So the plans are made once, by the first of these objects, and shared.

@@ -45,7 +45,7 @@ asserts:
 - ${ 2 <= constellation.arity() == 2 ** constellation.bits_per_symbol() }
 - ${ 2 <= sps <= 64 }
 - ${ 0.1 <= rolloff <= 1 }
-- ${ 0 <= max_offset <= 0.2 }
+- ${ 0 <= max_offset <= 0.5 }
 
 templates:
     imports: from gnuradio import robust
@@ -63,7 +63,7 @@ documentation: |-
 
     Constellation, Roll-off: the transmitter's.
     Samples/Symbol: of this input; 2 to 64.
-    Max. Offset: the carrier offset to search, up to 0.2 of the symbol rate. An RTL-SDR may need 0.1.
+    Max. Offset: the carrier offset to search, up to 0.5 of the symbol rate. An RTL-SDR may need 0.1.
 
     The status port sends the packet counts, error rate, EVM, SNR and carrier offset after each frame. A Function Probe on summary() gives them as one line.
 

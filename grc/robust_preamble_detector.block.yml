@@ -35,7 +35,7 @@ asserts:
 - ${ 48 <= len(preamble) <= 512 }
 - ${ 1 <= sps <= 8 }
 - ${ 1e-15 <= false_alarm_rate <= 1e-2 }
-- ${ 0 <= max_offset <= 0.2 }
+- ${ 0 <= max_offset <= 0.5 }
 
 templates:
     imports: from gnuradio import robust
@@ -69,6 +69,6 @@ documentation: |-
 
     Preamble: 48 to 512 random-looking symbols, not samples.
     False Alarms/Sample: the threshold, as the most tags for each sample of white noise.
-    Max. Offset: the carrier offset to search, up to 0.2 of the symbol rate. A wide search is slower.
+    Max. Offset: the carrier offset to search, up to 0.5 of the symbol rate. A wide search is slower.
 
 file_format: 1

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "blocks/receiver_ports.h"
 
+#include "dsp/front_end/noise_share.h"
+
 namespace gr::robust {
 namespace {
 
@@ -17,8 +19,7 @@ hints_at(const std::vector<gr::tag_t>& tags, std::uint64_t offset, int sps)
             static_cast<float>(std::clamp(*radians * sps / (2 * dsp::pi), -0.2, 0.2));
     }
     if (const auto snr_db = value_at(tags, offset, "snr_est")) {
-        hints.noise_share = static_cast<float>(
-            1 / (1 + std::pow(10, std::clamp(*snr_db, -10.0, 20.0) / 10)));
+        hints.noise_share = dsp::noise_share_at(*snr_db);
     }
     return hints;
 }

@@ -14,6 +14,7 @@ namespace gr::robust {
 inline pmt::pmt_t to_pmt(bool value) { return pmt::from_bool(value); }
 inline pmt::pmt_t to_pmt(int value) { return pmt::from_long(value); }
 inline pmt::pmt_t to_pmt(float value) { return pmt::from_double(value); }
+inline pmt::pmt_t to_pmt(double value) { return pmt::from_double(value); }
 inline pmt::pmt_t to_pmt(std::uint64_t value) { return pmt::from_uint64(value); }
 inline pmt::pmt_t to_pmt(const std::string& text) { return pmt::intern(text); }
 inline pmt::pmt_t to_pmt(const std::vector<int>& values)

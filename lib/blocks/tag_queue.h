@@ -53,6 +53,7 @@ public:
         }
     }
 
+    bool empty() const { return d_tags.empty(); }
     void clear() { d_tags.clear(); }
 
 private:

@@ -10,6 +10,7 @@ from ._robust import (
     bca_separator,
     clms_equalizer,
     crls_equalizer,
+    demodulator,
     impulse_blanker,
     lad_equalizer,
     mccc_equalizer,
@@ -20,6 +21,7 @@ from ._robust import (
     soft_demapper,
 )
 from .channel import impulsive_channel
+from .demodulation import Demodulation, demodulate
 from .detection import Detection, NoiseModel, detect
 from .equalization import Equalization, equalize
 from .noise import alpha_stable, scale_for_gsnr
@@ -28,6 +30,7 @@ from .separation import Separation, SeparationWarning, perimeter, perimeter_cont
 from .similarity import Fit, correntropy, gaussian_kernel, mccc_fit
 
 __all__ = [
+    "Demodulation",
     "Detection",
     "Equalization",
     "Fit",
@@ -45,6 +48,8 @@ __all__ = [
     "clms_equalizer",
     "correntropy",
     "crls_equalizer",
+    "demodulate",
+    "demodulator",
     "detect",
     "equalize",
     "gaussian_kernel",

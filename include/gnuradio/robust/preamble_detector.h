@@ -27,7 +27,7 @@ public:
      * \param sps Samples a symbol, 1 to 8.
      * \param false_alarm_rate At most this many tags for each sample of white noise;
      *        1e-15 to 1e-2.
-     * \param max_offset The carrier offset to search, in cycles a symbol; 0 to 0.2.
+     * \param max_offset The carrier offset to search, in cycles a symbol; 0 to 0.5.
      */
     static sptr make(const std::vector<gr_complex>& preamble,
                      int sps,

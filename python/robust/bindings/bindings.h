@@ -57,6 +57,7 @@ py::dict status_of(const Block& block)
 
 void bind_receiver(py::module_& module);
 void bind_detector(py::module_& module);
+void bind_demodulator(py::module_& module);
 void bind_packet_link(py::module_& module);
 void bind_noise(py::module_& module);
 void bind_equalizers(py::module_& module);

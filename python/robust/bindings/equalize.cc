@@ -1,24 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The equalizer engine on an array, for equalize() in equalization.py.
 #include "arrays.h"
-#include "dsp/checks.h"
 #include "dsp/equalizer/equalizer.h"
-
-#include <map>
+#include "dsp/estimation/algorithm_names.h"
 
 namespace gr::robust::bindings {
 namespace {
-
-dsp::algorithm algorithm_named(const std::string& name)
-{
-    static const std::map<std::string, dsp::algorithm> algorithms{ { "mccc", dsp::mccc },
-                                                                   { "crls", dsp::crls },
-                                                                   { "clms", dsp::clms },
-                                                                   { "lad", dsp::lad } };
-    dsp::require(
-        algorithms.count(name) > 0, "algorithm", "mccc, crls, clms or lad", name);
-    return algorithms.at(name);
-}
 
 py::tuple equalize(const array<dsp::complex>& samples,
                    const std::vector<dsp::position>& starts,
@@ -38,7 +25,7 @@ py::tuple equalize(const array<dsp::complex>& samples,
                    double forgetting_factor,
                    const std::optional<array<dsp::complex>>& initial_taps)
 {
-    dsp::equalizer engine({ algorithm_named(algorithm),
+    dsp::equalizer engine({ dsp::algorithm_named(algorithm),
                             num_taps,
                             num_feedback_taps,
                             sps,

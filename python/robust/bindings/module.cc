@@ -15,6 +15,7 @@ PYBIND11_MODULE(_robust, module)
     bindings::bind_noise(module);
     bindings::bind_receiver(module);
     bindings::bind_detector(module);
+    bindings::bind_demodulator(module);
     bindings::bind_equalizers(module);
     bindings::bind_equalize(module);
     bindings::bind_batch_fit(module);

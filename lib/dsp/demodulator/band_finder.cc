@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/demodulator/band_finder.h"
+
+#include <numeric>
+
+namespace gr::robust::dsp {
+namespace {
+
+/// Between candidates, in cycles a symbol.
+constexpr float spacing = 1.0f / 64;
+/// A filter that is this far off loses less than 0.1 dB.
+constexpr float harmless_offset = 0.05f;
+/// Bands below this share of the mean power are all alike: stop bands have no say.
+constexpr float floor_share = 0.05f;
+/// Four standard deviations of a band's log power.
+constexpr float chance = 0.6f;
+
+float response(const std::vector<float>& pulse, double frequency)
+{
+    complex total;
+    for (std::size_t n = 0; n < pulse.size(); ++n) {
+        total += pulse[n] * phasor_of(frequency * static_cast<double>(n));
+    }
+    return power_of(total);
+}
+
+} // namespace
+
+band_finder::band_finder(const std::vector<float>& pulse, float max_offset)
+{
+    constexpr index steps_per_band = 4;
+    static_assert(spacing * steps_per_band * num_bands == working_sps);
+    std::array<float, steps_per_band * num_bands> shape{};
+    for (std::size_t k = 0; k < shape.size(); ++k) {
+        shape[k] = response(pulse, static_cast<double>(k) / shape.size());
+    }
+    const index steps = max_offset > harmless_offset ? std::lround(max_offset / spacing) : 0;
+    for (index step = -steps; step <= steps; ++step) {
+        candidate& each = d_candidates.emplace_back();
+        each.centre = spacing * static_cast<float>(step);
+        for (index band = 0; band < num_bands; ++band) {
+            each.shape[band] =
+                shape[(steps_per_band * (band + num_bands) - step) % shape.size()] / shape[0];
+        }
+    }
+    d_steady = steps;
+}
+
+bool band_finder::find(stage& input, position number)
+{
+    constexpr index bins = spectrum::size / num_bands;
+    for (; d_measured <= number + reach; ++d_measured) {
+        const position first = d_measured * hop - hop / 2;
+        if (!input.extend_to(first + spectrum::size)) {
+            return false;
+        }
+        d_spectrum.transform(input.at(first), 1.0f / hop);
+        for (index band = 0; band < num_bands; ++band) {
+            float power = 0;
+            for (index bin = -bins / 2; bin < bins / 2; ++bin) {
+                power += power_of(d_spectrum[band * bins + bin]);
+            }
+            d_powers[d_measured][band] = power;
+        }
+    }
+    bands levels{};
+    for (index away = -reach; away <= reach; ++away) {
+        const auto weight = static_cast<float>(reach + 1 - std::abs(away));
+        for (index band = 0; band < num_bands; ++band) {
+            levels[band] += weight * d_powers[number + away][band];
+        }
+    }
+    const float mean = std::reduce(levels.begin(), levels.end()) / num_bands;
+    if (mean > least_power) {
+        for (float& level : levels) {
+            level = std::log(level / mean + floor_share);
+        }
+        choose(levels);
+    }
+    return true;
+}
+
+void band_finder::choose(const bands& levels)
+{
+    const auto score = [&](const candidate& each) {
+        return std::transform_reduce(levels.begin(), levels.end(), each.shape.begin(), 0.0f);
+    };
+    const candidate& steady = d_candidates[d_steady];
+    std::size_t best = d_steady;
+    float highest = score(steady);
+    for (std::size_t i = 0; i < d_candidates.size(); ++i) {
+        if (const float its = score(d_candidates[i]); its > highest) {
+            highest = its;
+            best = i;
+        }
+    }
+    float distance = 0;
+    for (index band = 0; band < num_bands; ++band) {
+        const float difference = d_candidates[best].shape[band] - steady.shape[band];
+        distance += difference * difference;
+    }
+    if (highest - score(steady) > chance * std::sqrt(distance)) {
+        d_steady = best;
+    }
+    d_found = { d_candidates[best].centre, d_candidates[d_steady].centre };
+}
+
+} // namespace gr::robust::dsp

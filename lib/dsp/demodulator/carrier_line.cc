@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/demodulator/carrier_line.h"
+
+namespace gr::robust::dsp {
+namespace {
+
+/// Each frame shares all but this much with the one before.
+constexpr float news = 0.4f;
+constexpr line_tracker::costs moving{ 0.25f, 6 };
+/// Noise reaches this in one frame of 30,000.
+constexpr float significant_nats = 16;
+/// The noise bandwidth of the Hann window leaves this share of a frame.
+constexpr float coherent_share = 2.0f / 3;
+/// The square of a staggered signal is far from flat, except this close to its line.
+constexpr float staggered_search = 0.06f;
+/// Of a symbol at unit power. Beyond it lie impulses.
+constexpr float highest_power = 4;
+
+} // namespace
+
+carrier_line::carrier_line(clock_recovery& input,
+                           const waveform& signal,
+                           const slicer& points)
+    : stage(1024),
+      d_input(input),
+      d_estimator(points.alphabet(), 0),
+      d_twist(signal.twist),
+      d_search(signal.is_staggered() ? staggered_search
+                                     : std::max(signal.max_offset, staggered_search)),
+      d_tracker(num_bins, lag, { moving.step / news, moving.jump / news })
+{
+}
+
+bool carrier_line::step()
+{
+    constexpr index count = clock_recovery::block_symbols;
+    if (!d_input.extend_to(2 * (end() + count))) {
+        return false;
+    }
+    const const_planar in = d_input.at(2 * end());
+    const float gain = d_input.around(end()).gain();
+    const planar out = append(count);
+    for (index t = 0; t < count; ++t) {
+        const complex x = gain * in[2 * t];
+        // The plain square is the best at low SNR, and cancels a staggered neighbour.
+        out.set(t,
+                order() == 2 ? x * x * (highest_power / std::max(power_of(x), highest_power))
+                             : d_estimator.raised(x));
+    }
+    return true;
+}
+
+float carrier_line::centre_of(position number) const
+{
+    return d_input.around(number * hop + hop / 2).centre + d_twist;
+}
+
+bool carrier_line::track_to(position wanted)
+{
+    for (; d_measured < wanted + lag; ++d_measured) {
+        if (!extend_to(d_measured * hop + (hop + frame_symbols) / 2)) {
+            return false;
+        }
+        measure(d_measured);
+        const index bin = d_tracker.update(d_nats[d_measured].data());
+        if (d_measured >= lag) {
+            decide(d_measured - lag, bin);
+        }
+    }
+    return true;
+}
+
+/// The middle bin is the line of the nominal carrier.
+void carrier_line::measure(position number)
+{
+    d_spectrum.transform(at(number * hop + (hop - frame_symbols) / 2));
+    const auto bin_of = [&](float frequency) {
+        return std::lround(frequency * static_cast<float>(order() * num_bins));
+    };
+    const index count = std::min<index>(2 * bin_of(d_search), num_bins);
+    const index lowest = bin_of(centre_of(number)) - count / 2;
+    periodogram powers{};
+    for (index i = 0; i < count; ++i) {
+        powers[i] = power_of(d_spectrum[(lowest + i) * (spectrum::size / num_bins)]);
+    }
+    const float unit = median_to_mean / (median_of(powers.data(), count) + 1e-3f);
+    const index shift = lowest - bin_of(d_twist) + num_bins / 2;
+    d_nats[number].fill(0);
+    for (index i = 0; i < count; ++i) {
+        d_nats[number][(shift + i) & (num_bins - 1)] = unit * powers[i];
+    }
+}
+
+void carrier_line::decide(position number, index bin)
+{
+    const float nats = d_nats[number][bin];
+    const float spacing = 1 / static_cast<float>(order());
+    const index from_middle = bin - num_bins / 2;
+    const float some = d_twist + spacing * static_cast<float>(from_middle) / num_bins;
+    const auto nearest_to = [&](float goal) {
+        return some + spacing * std::round((goal - some) / spacing);
+    };
+    // The band's centre is noisy, so it has to be clearly against a carrier that goes on.
+    const estimate& last = d_estimates[number - 1];
+    const float continued = nearest_to(last.frequency);
+    const bool goes_on = last.is_significant &&
+                         std::abs(continued - last.frequency) < spacing / 16 &&
+                         std::abs(continued - centre_of(number)) < 0.75f * spacing;
+    d_estimates[number] = { goes_on ? continued : nearest_to(centre_of(number)),
+                            nats / (coherent_share * frame_symbols),
+                            nats > significant_nats };
+}
+
+} // namespace gr::robust::dsp

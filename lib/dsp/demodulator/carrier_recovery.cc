@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/demodulator/carrier_recovery.h"
+
+#include "dsp/receiver/condition.h"
+
+namespace gr::robust::dsp {
+namespace {
+
+/// The window reaches so far that the line has this SNR in either half.
+constexpr float wanted_snr = 36;
+/// In groups. A window that is any shorter adds noise of its own.
+constexpr index shortest_reach = 3;
+/// The square of BPSK is strong enough in this reach at any useful SNR. If its line looks
+/// weaker, the carrier is moving.
+constexpr index widest_bpsk_reach = 6;
+/// A receiver's PLL follows a smaller change of frequency, in cycles a symbol.
+constexpr float retuning = 0.004f;
+
+} // namespace
+
+carrier_recovery::carrier_recovery(clock_recovery& input,
+                                   const waveform& signal,
+                                   const slicer& points,
+                                   bool coherent)
+    : stage(2048),
+      d_input(input),
+      d_line(input, signal, points),
+      d_coherent(coherent),
+      d_twist(signal.twist),
+      d_widest_reach(d_line.order() > 2 || signal.is_staggered() ? widest_reach
+                                                                 : widest_bpsk_reach),
+      d_frequency(signal.twist)
+{
+}
+
+bool carrier_recovery::step()
+{
+    const position number = end() / (2 * hop);
+    if (!d_line.track_to(number + 2)) {
+        return false;
+    }
+    const const_planar in = d_input.at(end());
+    const planar out = append(2 * hop);
+    copy(in, 2 * hop, out);
+    if (d_coherent) {
+        follow_phase(number, out);
+    } else {
+        follow_frequency(number, out);
+    }
+    d_removed[number] = d_frequency;
+    return true;
+}
+
+void carrier_recovery::follow_frequency(position number, planar out)
+{
+    const carrier_line::estimate& found = d_line[number + 1];
+    if (found.is_significant) {
+        const float error = found.frequency - d_frequency;
+        d_frequency += std::abs(error) > retuning ? error : error / 32;
+    }
+    condition(out, 2 * hop, { no_limit, 1, static_cast<float>(d_phase), d_frequency / 2 }, out);
+    d_phase = wrapped(d_phase + static_cast<double>(d_frequency) * hop);
+}
+
+/// Viterbi and Viterbi, in a triangular window around each knot. A knot takes this
+/// frequency if that makes its line stronger.
+void carrier_recovery::improve(knots& best, position number, float frequency, index reach)
+{
+    const position first = number * hop - (reach - 1) * group;
+    const index count = groups + 2 * reach - 1;
+    const auto step =
+        static_cast<float>(wrapped(static_cast<double>(frequency) * d_line.order()));
+    condition(d_line.at(first), count * group, { no_limit, 1, 0, step }, d_turned);
+    std::array<complex, most_groups> sums{};
+    std::array<float, most_groups> levels{};
+    for (index g = 0; g < count; ++g) {
+        for (index t = 0; t < group; ++t) {
+            sums[g] += d_turned[g * group + t];
+        }
+        levels[g] = d_input.around(first + g * group).level;
+    }
+    for (index k = 0; k < groups; ++k) {
+        const index after = k + reach;
+        const float level = std::max(levels[after - 1], levels[after]);
+        complex line;
+        for (index away = 0; away < reach; ++away) {
+            const auto weighted = [&](index g) {
+                return similarity(levels[g], level) * sums[g];
+            };
+            line += static_cast<float>(reach - away) *
+                    (weighted(after - 1 - away) + weighted(after + away));
+        }
+        if (power_of(line) > power_of(best[k].line)) {
+            best[k] = { line * phasor_of(step * static_cast<double>(after * group)),
+                        frequency };
+        }
+    }
+}
+
+void carrier_recovery::follow_phase(position number, planar out)
+{
+    const carrier_line::estimate& own = d_line[number];
+    const index reach =
+        std::clamp<index>(std::lround(wanted_snr / group / std::max(own.snr, 0.01f)),
+                          shortest_reach,
+                          d_widest_reach);
+    // A step of the carrier, or a burst's edge, lies somewhere within a hop.
+    knots best;
+    best.fill({ 0, own.frequency });
+    improve(best, number, own.frequency, reach);
+    const double order = d_line.order();
+    for (const position other : { number - 1, number + 1 }) {
+        const float frequency = d_line[other].frequency;
+        const double difference = wrapped(order * (frequency - own.frequency));
+        if (other >= 0 && std::abs(difference) * static_cast<double>(reach * group) > 0.1) {
+            improve(best, number, frequency, reach);
+        }
+    }
+    if (number == 0) {
+        d_phase = (std::arg(best[0].line) / two_pi - d_line.phase()) / order -
+                  static_cast<double>(best[0].frequency) * group;
+    }
+    for (index k = 0; k < groups; ++k) {
+        const double expected = d_phase + static_cast<double>(best[k].frequency) * group;
+        const double measured = std::arg(best[k].line) / two_pi - d_line.phase();
+        const double next = expected + wrapped(measured - order * expected) / order;
+        const auto slope = static_cast<float>(next - d_phase) / (2 * group);
+        for (index n = 0; n < 2 * group; ++n) {
+            d_phases[2 * group * k + n] =
+                static_cast<float>(d_phase) + slope * static_cast<float>(n);
+        }
+        d_phase = wrapped(next);
+    }
+    derotate(out, 2 * hop, d_phases.data());
+    d_frequency = own.frequency;
+}
+
+} // namespace gr::robust::dsp

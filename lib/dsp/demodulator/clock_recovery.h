@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/demodulator/clock_line.h"
+#include "dsp/demodulator/line_tracker.h"
+#include "dsp/sync/resampler.h"
+
+namespace gr::robust::dsp {
+
+/// Finds the symbol clock from both sides of each symbol, and resamples to 2 samples a
+/// symbol, of which the even ones are the symbols'. It needs no carrier.
+class clock_recovery final : public stage
+{
+public:
+    static constexpr index block_symbols = clock_line::cell_symbols;
+
+    /// What is known of a block of symbols. Times are in nominal symbols.
+    struct block {
+        double time = 0; ///< of the first symbol
+        double period = 1;
+        float rate = 0;   ///< by how much the clock's period exceeds 1, with no jitter
+        float level = 0;  ///< the signal's power
+        float centre = 0; ///< of its band, in cycles a symbol
+        bool has_clock = false;
+
+        float gain() const { return level > least_power ? 1 / std::sqrt(level) : 0; }
+    };
+
+    clock_recovery(matched_filter& input, bool staggered);
+
+    /// Of a symbol that has been made.
+    const block& around(position symbol) const
+    {
+        return d_blocks[symbol >= 0 ? symbol / block_symbols : -1];
+    }
+    double time_of(position symbol) const
+    {
+        return around(symbol).time +
+               around(symbol).period * static_cast<double>(symbol % block_symbols);
+    }
+
+    /// In symbols.
+    index latency() const { return (reach + 3) * block_symbols + d_line.latency(); }
+
+private:
+    /// Cells to either side.
+    static constexpr index reach = 32;
+    static constexpr index window = 2 * reach + 1;
+
+    bool step() override;
+    float weigh(position middle);
+    double nearest_symbol(double time, bool with_rate);
+
+    matched_filter& d_input;
+    clock_line d_line;
+    line_tracker d_tracker;
+    resampler d_resampler;
+    history<block, 256> d_blocks;
+    std::vector<float> d_window;
+    planar_buffer d_weighted{ window };
+    planar_buffer d_turned{ window };
+    float_buffer d_nats{ window };
+    planar_buffer d_resampled{ clock_line::cell_samples };
+
+    double d_time = 0;     // of the next symbol
+    float d_frequency = 0; // of the line, in cycles a cell
+    float d_strength = 0;  // of the line, in nats
+};
+
+} // namespace gr::robust::dsp

@@ -16,7 +16,7 @@ constexpr index rate_interval = 4;
 /// Each look shares all but this much with the one before.
 constexpr float news = 0.15f;
 /// A clock keeps its rate, even from burst to burst.
-constexpr line_tracker::costs moving{ 0.5f, 5 };
+constexpr line_tracker::costs moving{ 0.5f, 3 };
 /// Noise reaches this in one window of 500.
 constexpr float significant_nats = 9;
 
@@ -31,12 +31,16 @@ clock_recovery::clock_recovery(matched_filter& input, bool staggered)
 {
 }
 
+/// A burst may fill only a little of its first cell and its last.
+float clock_recovery::level_at(position cell) const
+{
+    return std::max({ d_line[cell - 1].level, d_line[cell].level, d_line[cell + 1].level });
+}
+
 /// Fills d_weighted with the lines around a cell, and returns the variance of their sum.
 float clock_recovery::weigh(position middle)
 {
-    // Just before a burst, and just after, it is the burst's clock that counts.
-    const float level = std::max(
-        { d_line[middle - 1].level, d_line[middle].level, d_line[middle + 1].level });
+    const float level = level_at(middle);
     float variance = 1e-6f;
     for (index i = 0; i < window; ++i) {
         const clock_line::cell& cell = d_line[middle - reach + i];
@@ -47,15 +51,25 @@ float clock_recovery::weigh(position middle)
     return variance;
 }
 
-double clock_recovery::nearest_symbol(double time, bool with_rate)
+/// At another level the window holds other cells, so all of it is news.
+void clock_recovery::follow_rate(float level, float variance)
+{
+    const float share = std::max(news, 1 - similarity(level, d_level_then));
+    if (++d_since_look < rate_interval && share < 0.5f) {
+        return;
+    }
+    d_since_look = 0;
+    d_level_then = level;
+    d_nats.clear();
+    add_periodogram(d_weighted, window, rates, share / variance, d_nats.data());
+    d_frequency = rates[d_tracker.update(d_nats.data())];
+}
+
+double clock_recovery::nearest_symbol(double time)
 {
     const auto middle = static_cast<position>(time / block_symbols);
     const float variance = weigh(middle);
-    if (with_rate) {
-        d_nats.clear();
-        add_periodogram(d_weighted, window, rates, news / variance, d_nats.data());
-        d_frequency = rates[d_tracker.update(d_nats.data())];
-    }
+    follow_rate(level_at(middle), variance);
     // Turned so that the sum is the line at `time`.
     const auto cells = static_cast<float>(
         time / block_symbols - static_cast<double>(middle - reach) - 0.5);
@@ -76,15 +90,17 @@ bool clock_recovery::step()
     }
     const position number = end() / (2 * block_symbols);
     if (number == 0) {
-        d_time = nearest_symbol(0, true);
+        d_time = nearest_symbol(0);
     }
-    const double next = nearest_symbol(expected, number % rate_interval == 0);
+    const double next = nearest_symbol(expected);
     const double period = (next - d_time) / block_symbols;
     const auto middle = static_cast<position>((d_time + next) / 2 * working_sps);
+    const position cell = middle / clock_line::cell_samples;
     d_blocks[number] = { d_time,
                          period,
                          -d_frequency / (block_symbols + d_frequency),
-                         d_line[middle / clock_line::cell_samples].level,
+                         level_at(cell),
+ similarity(d_line[cell].level, level_at(cell)),
                          d_input.centre(middle),
                          d_strength > significant_nats };
 

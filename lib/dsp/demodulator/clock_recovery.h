@@ -19,7 +19,8 @@ public:
         double time = 0; ///< of the first symbol
         double period = 1;
         float rate = 0;   ///< by how much the clock's period exceeds 1, with no jitter
-        float level = 0;  ///< the signal's power
+        float level = 0;  ///< the signal's power; next to a burst, that burst's
+        float presence = 0; ///< from 0 to 1: how far its own power is that level
         float centre = 0; ///< of its band, in cycles a symbol
         bool has_clock = false;
 
@@ -48,8 +49,10 @@ private:
     static constexpr index window = 2 * reach + 1;
 
     bool step() override;
+    float level_at(position cell) const;
     float weigh(position middle);
-    double nearest_symbol(double time, bool with_rate);
+    void follow_rate(float level, float variance);
+    double nearest_symbol(double time);
 
     matched_filter& d_input;
     clock_line d_line;
@@ -62,6 +65,8 @@ private:
     float_buffer d_nats{ window };
     planar_buffer d_resampled{ clock_line::cell_samples };
 
+    index d_since_look = 0; // blocks since the rate was looked at
+    float d_level_then = 0;
     double d_time = 0;     // of the next symbol
     float d_frequency = 0; // of the line, in cycles a cell
     float d_strength = 0;  // of the line, in nats

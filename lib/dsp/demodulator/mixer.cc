@@ -9,14 +9,15 @@ namespace gr::robust::dsp {
 mixer::mixer(double sps, double carrier, offset_corrector::input_kind kind)
     : stage(static_cast<index>(32 * sps) + 2048), // the down-converter's block and filter
       d_carrier(carrier),
-      d_corrector(sps, kind)
+      d_corrector(sps, kind),
+      d_blanker(sps, carrier)
 {
 }
 
 bool mixer::step()
 {
-    index count = d_blanker.next().count;
-    for (; count == 0 && !d_blanker.input().finished(); count = d_blanker.next().count) {
+    index count = d_blanker.next();
+    for (; count == 0 && !d_blanker.input().finished(); count = d_blanker.next()) {
         if (const index corrected = d_corrector.next(); corrected > 0) {
             d_blanker.input().push(d_corrector.samples(), corrected);
         } else if (input().finished()) {
@@ -30,11 +31,8 @@ bool mixer::step()
         return true;
     }
     const auto phase = static_cast<float>(wrapped(d_carrier * static_cast<double>(end())));
-    const planar out = append(count);
-    split_clean(d_blanker.samples(), count, out);
-    if (d_carrier != 0) {
-        condition(out, count, { no_limit, 1, phase, static_cast<float>(d_carrier) }, out);
-    }
+    const conditioning turn{ no_limit, 1, phase, static_cast<float>(d_carrier) };
+    condition(d_blanker.samples(), count, turn, append(count));
     return true;
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/demodulator/band_blanker.h"
 #include "dsp/demodulator/offset_corrector.h"
-#include "dsp/front_end/blanker.h"
 
 namespace gr::robust::dsp {
 
@@ -23,7 +23,7 @@ private:
 
     double d_carrier;
     offset_corrector d_corrector;
-    blanker d_blanker;
+    band_blanker d_blanker;
 };
 
 } // namespace gr::robust::dsp

@@ -5,8 +5,6 @@
 #include "dsp/receiver/lock_detector.h"
 #include "dsp/sync/symbol_clock.h"
 
-#include <numeric>
-
 namespace gr::robust::dsp {
 namespace {
 
@@ -18,6 +16,8 @@ constexpr int most_rounds = 4;
 constexpr float real_lock_share = 0.055f;
 /// A carrier alone fits any constellation. HDLC flags have four times these transitions.
 constexpr float fewest_transitions = 0.12f;
+/// An error of this share of the squared distance between points counts a quarter.
+constexpr float outlier_share = 0.2f;
 constexpr float least_error = 1e-5f;
 
 domain domain_of(const slicer& points, bool has_carrier)
@@ -60,10 +60,15 @@ const_planar smoothing_equalizer::samples_of(position number) const
 void smoothing_equalizer::load(position number)
 {
     d_samples.load(samples_of(number), 2 * block_symbols + d_num_taps - 2);
-    for (index t = 0; t < block_symbols; t += clock_recovery::block_symbols) {
-        std::fill_n(&d_gains[t],
-                    clock_recovery::block_symbols,
-                    d_clock.around(number * block_symbols + t).gain());
+    constexpr index part = clock_recovery::block_symbols;
+    d_level = 0;
+    for (index t = 0; t < block_symbols; t += part) {
+        d_level = std::max(d_level, d_clock.around(number * block_symbols + t).level);
+    }
+    for (index t = 0; t < block_symbols; t += part) {
+        const clock_recovery::block& its = d_clock.around(number * block_symbols + t);
+        std::fill_n(&d_gains[t], part, its.gain());
+        std::fill_n(&d_presence[t], part, its.presence * similarity(its.level, d_level));
     }
 }
 
@@ -75,8 +80,34 @@ void smoothing_equalizer::decide(trial& result) const
     }
 }
 
-/// Filters the block that is loaded. The decisions then refine its gain and phase, and the
-/// mean of levels, which move faster than the channel.
+/// The gain, the phase and the mean of levels move faster than the channel, so each block's
+/// decisions correct its own.
+void smoothing_equalizer::refine(trial& result) const
+{
+    const planar y = result.symbols;
+    const float width = outlier_share * d_points.min_distance_squared();
+    // One symbol that is right keeps an empty block as it is.
+    complex projection = 1;
+    float energy = 1;
+    float offset = 0;
+    float weights = 1;
+    for (index t = 0; t < block_symbols; ++t) {
+        const complex decision = result.decisions[t];
+        const float closeness = width / (width + result.errors[t]);
+        const float weight = d_presence[t] * closeness * closeness;
+        projection += weight * y[t] * std::conj(decision);
+        energy += weight * power_of(decision);
+        offset += weight * (y.re[t] - decision.real());
+        weights += weight;
+    }
+    result.mean = d_domain == domain::real ? offset / weights : 0;
+    const complex inverse = energy / projection;
+    for (index t = 0; t < block_symbols; ++t) {
+        y.set(t, (y[t] - result.mean) * inverse);
+    }
+}
+
+/// Filters the block that is loaded.
 void smoothing_equalizer::judge(const_planar taps, trial& result)
 {
     const planar y = result.symbols;
@@ -86,27 +117,16 @@ void smoothing_equalizer::judge(const_planar taps, trial& result)
         y.im[t] *= d_domain == domain::full ? d_gains[t] : 0;
     }
     decide(result);
-    const const_planar decided = result.decisions;
-    const complex gain = inner(decided, y, block_symbols) /
-                         (real_inner(decided, decided, block_symbols) + 1e-6f);
-    result.mean = d_domain == domain::real
-                      ? (std::reduce(y.re, y.re + block_symbols) -
-                         gain.real() * std::reduce(decided.re, decided.re + block_symbols)) /
-                            block_symbols
-                      : 0;
-    const complex inverse = std::conj(gain) / std::max(power_of(gain), 0.25f);
-    for (index t = 0; t < block_symbols; ++t) {
-        y.set(t, (y[t] - result.mean) * inverse);
-    }
+    refine(result);
     decide(result);
     const float limit = d_points.min_distance_squared() / 2;
-    result.error = least_error + std::transform_reduce(
-                                     result.errors.data(),
-                                     result.errors.data() + block_symbols,
-                                     0.0f,
-                                     std::plus(),
-                                     [&](float error) { return std::min(error, limit); }) /
-                                     block_symbols;
+    float total = 1e-3f * limit;
+    float weights = 1e-3f;
+    for (index t = 0; t < block_symbols; ++t) {
+        total += d_presence[t] * std::min(result.errors[t], limit);
+        weights += d_presence[t];
+    }
+    result.error = least_error + total / weights;
 }
 
 /// Decides a block with the taps so far, or with none if that is better: it may be a new
@@ -120,14 +140,12 @@ void smoothing_equalizer::observe(position number)
     error_weight(criterion::correntropy, best.error)
         .apply(best.errors.data(), block_symbols, d_weights.data());
     const planar desired = best.decisions;
-    std::for_each(desired.re, desired.re + block_symbols, [&](float& x) { x += best.mean; });
-    d_fit.observe(number, { samples_of(number), d_gains.data(), desired, d_weights.data() });
-
-    float level = 0;
-    for (index t = 0; t < block_symbols; t += clock_recovery::block_symbols) {
-        level = std::max(level, d_clock.around(number * block_symbols + t).level);
+    for (index t = 0; t < block_symbols; ++t) {
+        desired.re[t] += best.mean;
+        d_weights[t] *= d_presence[t];
     }
-    d_quality[number] = { level, best.error };
+    d_fit.observe(number, { samples_of(number), d_gains.data(), desired, d_weights.data() });
+    d_quality[number] = { d_level, best.error };
 }
 
 void smoothing_equalizer::fit(position number)

@@ -46,6 +46,7 @@ private:
     void load(position number);
     void judge(const_planar taps, trial& result);
     void decide(trial& result) const;
+    void refine(trial& result) const;
     void observe(position number);
     void fit(position number);
     bool is_locked(position number) const;
@@ -63,6 +64,9 @@ private:
     planar_buffer d_taps;
     planar_buffer d_transparent;
     float_buffer d_gains{ block_symbols };
+    /// From 0 to 1: how far each symbol belongs to the strongest burst in its block.
+    float_buffer d_presence{ block_symbols };
+    float d_level = 0;
     float_buffer d_weights{ block_symbols };
     trial d_fitted;
     trial d_plain;

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gnuradio import analog, blocks, digital, gr, robust
+from gnuradio import analog, blocks, digital, filter, gr, robust
 from gnuradio.robust import packet_link
 from gnuradio.robust.experiments import links, packets, receivers, tuning
 from gnuradio.robust.recordings import open_recording
@@ -71,7 +71,7 @@ class StockReceiver:
         @cache
         def filtered(clip_level: float) -> Array:
             clipped = tuning.clip(self.samples + noise[: len(self.samples)], clip_level)
-            matched = packet_link.matched_filter(SPS, 0.35)
+            matched = filter.fir_filter_ccf(SPS // 2, np.divide(packet_link._pulse(SPS, 0.35), SPS))
             return np.asarray(links.run_through(matched, 2 * clipped, self.starts[:0])[0])
 
         def lost(**settings: float) -> int:

@@ -5,44 +5,33 @@ from typing import Any
 
 import numpy as np
 import pmt
-from gnuradio import blocks, filter, gr
+from gnuradio import filter, gr
 
 from . import _robust
 from ._arrays import require_integers, require_reals
-from ._receivers import make_receiver
 
 PULSE_SYMBOLS = 12
-RECEIVER_SPS = 2
 EQUALIZER_TAPS = 25
-DETECTOR_EFFORT = 8  # Behind the blanker and a code, more delivers no more packets.
-FALSE_ALARM_RATE = 1e-9
 
 
 def _samples() -> Any:
     return gr.io_signature(1, 1, gr.sizeof_gr_complex)
 
 
-def _pulse(sps: int, rolloff: float, oversampling: int = 1) -> list[float]:
-    """A root-raised-cosine pulse that turns symbols of unit power into samples of unit power."""
+def _check_pulse(sps: int, rolloff: float) -> None:
     require_integers(sps=sps)
     require_reals(rolloff=rolloff)
     if not 2 <= sps <= 64:
         raise ValueError(f"sps must be from 2 to 64, not {sps}")
     if not 0.1 <= rolloff <= 1:
         raise ValueError(f"rolloff must be from 0.1 to 1, not {rolloff}")
-    rate = sps * oversampling
-    taps = np.array(filter.firdes.root_raised_cosine(1, rate, 1, rolloff, PULSE_SYMBOLS * rate + 1))
-    return list(taps * np.sqrt(rate) / np.linalg.norm(taps))
 
 
-def matched_filter(sps: int, rolloff: float) -> Any:
-    """From `sps` samples a symbol to 2, with a gain of 1."""
-    require_integers(sps=sps)
-    up = 2 if sps % 2 else 1
-    taps = [tap / sps for tap in _pulse(sps, rolloff, up)]
-    if up == 1:
-        return filter.fir_filter_ccf(sps // RECEIVER_SPS, taps)
-    return filter.rational_resampler_ccf(RECEIVER_SPS, sps, taps)
+def _pulse(sps: int, rolloff: float) -> list[float]:
+    """A root-raised-cosine pulse that turns symbols of unit power into samples of unit power."""
+    _check_pulse(sps, rolloff)
+    taps = np.array(filter.firdes.root_raised_cosine(1, sps, 1, rolloff, PULSE_SYMBOLS * sps + 1))
+    return list(taps * np.sqrt(sps) / np.linalg.norm(taps))
 
 
 class burst_transmitter(gr.hier_block2):  # type: ignore[misc]
@@ -99,29 +88,20 @@ class burst_receiver(gr.hier_block2):  # type: ignore[misc]
         receiver: str = "mccc",
     ) -> None:
         super().__init__("burst_receiver", _samples(), gr.io_signature(0, 0, 0))
-        self._filter = matched_filter(sps, rolloff)
-        self._sps = sps
-        self._deframer = _robust.burst_deframer(constellation, RECEIVER_SPS)
-        preamble = self._deframer.preamble()
-        self._blanker = _robust.impulse_blanker()
-        self._finder = _robust.preamble_detector(
-            preamble, RECEIVER_SPS, FALSE_ALARM_RATE, max_offset
+        _check_pulse(sps, rolloff)
+        require_reals(max_offset=max_offset)
+        self._deframer = _robust.burst_deframer(constellation, 1)
+        self._demodulator = _robust.demodulator(
+            sps,
+            constellation,
+            training_sequence=self._deframer.preamble(),
+            rolloff=rolloff,
+            max_offset=max_offset,
+            receiver=str(receiver),
+            num_taps=EQUALIZER_TAPS,
         )
-        # The mean over 1,000 symbols is the radio's DC offset.
-        mean, centred = filter.single_pole_iir_filter_cc(1e-3 / RECEIVER_SPS), blocks.sub_cc()
-        self.connect(self, self._blanker, self._filter, centred, self._finder)
-        self.connect(self._filter, mean, (centred, 1))
-
-        self._receiver = make_receiver(
-            receiver, constellation, preamble, RECEIVER_SPS, EQUALIZER_TAPS
-        )
-        if receiver == "detector":
-            self._receiver.set_effort(DETECTOR_EFFORT)
-            self.connect((self._receiver, 1), (self._deframer, 1))
-        else:
-            self.connect(self._receiver, _robust.soft_demapper(constellation), (self._deframer, 1))
-        self._receiver.set_log_level("warn")  # Each gap between bursts is a dropout to it.
-        self.connect(self._finder, self._receiver, self._deframer)
+        self.connect(self, self._demodulator, self._deframer)
+        self.connect((self._demodulator, 1), (self._deframer, 1))
         for port in ("out", "status"):
             self.message_port_register_hier_out(port)
             self.msg_connect(self._deframer, port, self, port)
@@ -140,5 +120,4 @@ class burst_receiver(gr.hier_block2):  # type: ignore[misc]
 
     def latency(self) -> int:
         """The most input samples that must follow a burst before its payload comes out."""
-        inner = self._finder.latency() + self._receiver.latency()
-        return int(self._blanker.latency() + (inner // RECEIVER_SPS + PULSE_SYMBOLS) * self._sps)
+        return int(self._demodulator.latency())

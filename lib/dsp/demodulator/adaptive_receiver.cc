@@ -5,6 +5,7 @@
 #include "dsp/equalizer/equalizer.h"
 #include "dsp/estimation/algorithm_names.h"
 #include "dsp/front_end/noise_share.h"
+#include "dsp/receiver/condition.h"
 
 namespace gr::robust::dsp {
 namespace {
@@ -12,14 +13,20 @@ namespace {
 constexpr double false_alarm_rate = 1e-10;
 /// Behind the blanker, a wider search finds no better sequence.
 constexpr int detector_effort = 8;
-/// In cycles a symbol. A receiver takes up a smaller offset itself, and the NCO then stays
-/// as it is, so that a preamble does not disturb a link that goes on.
-constexpr float own_offset = 0.04f;
 
-/// The search takes time as the square of its length, times that of the offset.
-std::vector<complex> searched_part(std::vector<complex> sequence, float max_offset)
+// The search takes time as the square of its length, times that of its range of offsets.
+constexpr index longest_search = 512;
+constexpr index shortest_search = 128;
+/// In cycles a symbol: the range for the longest, the widest range, and the range about the
+/// band's centre that stands for any wider one.
+constexpr float narrow_range = 0.05f;
+constexpr float widest_range = 0.2f;
+constexpr float range_near_band = 0.12f;
+
+std::vector<complex> searched_part(std::vector<complex> sequence, float range)
 {
-    sequence.resize(std::min<std::size_t>(sequence.size(), max_offset > 0.05f ? 128 : 512));
+    sequence.resize(std::min<std::size_t>(
+        sequence.size(), range > narrow_range ? shortest_search : longest_search));
     return sequence;
 }
 
@@ -30,7 +37,8 @@ adaptive_receiver::adaptive_receiver(const source& input,
                                      const std::vector<int>& labels,
                                      const std::vector<complex>& training_sequence,
                                      const demodulator_options& options)
-    : d_input(input)
+    : d_input(input),
+ d_searches_near_band(input.filter != nullptr && signal.max_offset > widest_range)
 {
     const auto sps = static_cast<int>(input.sps);
     if (options.receiver == "detector") {
@@ -51,10 +59,8 @@ adaptive_receiver::adaptive_receiver(const source& input,
             equalizer_options{});
     }
     if (!training_sequence.empty()) {
-        d_search.emplace(searched_part(training_sequence, signal.max_offset),
-                         sps,
-                         false_alarm_rate,
-                         signal.max_offset);
+        const float range = d_searches_near_band ? range_near_band : signal.max_offset;
+        d_search.emplace(searched_part(training_sequence, range), sps, false_alarm_rate, range);
     }
 }
 
@@ -95,53 +101,58 @@ bool adaptive_receiver::step()
 bool adaptive_receiver::feed()
 {
     if (const index count = d_search ? d_search->next().count : 0; count > 0) {
-        pass_on(d_search->samples(), count);
+        pass_on(count);
         return true;
     }
-    if (!d_input.samples.extend_to((d_fetched + block_samples) * d_input.stride)) {
+    sample_source& first = d_search ? d_search->input() : d_receiver->input();
+    if (!d_input.samples.extend_to((first.pushed() + block_samples) * d_input.stride)) {
         return false;
     }
-    fetch();
-    (d_search ? d_search->input() : d_receiver->input()).push(d_samples.data(), block_samples);
+    d_search_nco.frequency = search_centre(first.pushed());
+    hand_over(first, block_samples, d_search_nco);
     return true;
 }
 
-void adaptive_receiver::fetch()
+float adaptive_receiver::search_centre(position sample) const
 {
-    const const_planar in = d_input.samples.at(d_fetched * d_input.stride);
-    for (index n = 0; n < block_samples; ++n) {
-        d_samples[n] = in[n * d_input.stride];
-    }
-    d_fetched += block_samples;
+    return d_searches_near_band ? d_input.filter->centre(sample * d_input.stride).steady : 0;
 }
 
-/// Takes the search's block through the NCO, and marks its preambles.
-void adaptive_receiver::pass_on(const complex* samples, index count)
+void adaptive_receiver::hand_over(sample_source& to, index count, nco& turning)
+{
+    const const_planar in = d_input.samples.at(to.pushed() * d_input.stride);
+    for (index n = 0; n < count; ++n) {
+        d_turned.set(n, in[n * d_input.stride]);
+    }
+    const float step = turning.frequency / static_cast<float>(d_input.sps);
+    condition(d_turned, count, { no_limit, 1, static_cast<float>(turning.phase), step }, d_turned);
+    turning.phase = wrapped(turning.phase + step * static_cast<double>(count));
+    interleave(1, d_turned, d_samples.data(), count);
+    to.push(d_samples.data(), count);
+}
+
+/// Gives the receiver the block that the search is done with, and marks its preambles. The
+/// NCO stays as it is if it can, so that a preamble does not disturb a link that goes on.
+void adaptive_receiver::pass_on(index count)
 {
     sample_source& to = d_receiver->input();
-    const position first = to.pushed();
+    const position block_end = to.pushed() + count;
     const auto turn_until = [&](position until) {
-        const index begin = to.pushed() - first;
-        const index size = std::max<index>(until - to.pushed(), 0);
-        const double step = d_frequency / static_cast<double>(d_input.sps);
-        const complex advance = phasor_of(-step);
-        complex turn = phasor_of(-d_phase);
-        for (index n = 0; n < size; ++n, turn *= advance) {
-            d_samples[n] = samples[begin + n] * turn;
+        if (until > to.pushed()) {
+            hand_over(to, until - to.pushed(), d_nco);
         }
-        d_phase = wrapped(d_phase + step * static_cast<double>(size));
-        to.push(d_samples.data(), size);
     };
-    for (const preamble_search::detection& found : d_search->detections()) {
-        if (std::abs(found.frequency - d_frequency) > own_offset) {
+    for (preamble_search::detection found : d_search->detections()) {
+        found.frequency += search_centre(found.where + shortest_search * d_input.sps / 2);
+        if (std::abs(found.frequency - d_nco.frequency) > receiver_offset) {
             turn_until(found.where - phase_correlator::paths * d_input.sps);
-            d_frequency = found.frequency;
+            d_nco.frequency = found.frequency;
         }
         turn_until(found.where + 1);
-        to.mark(found.where, { found.frequency - d_frequency, noise_share_at(found.snr_db) });
-        d_found.push_back({ found, d_frequency });
+        to.mark(found.where, { found.frequency - d_nco.frequency, noise_share_at(found.snr_db) });
+        d_found.push_back({ found, d_nco.frequency });
     }
-    turn_until(first + count);
+    turn_until(block_end);
 }
 
 void adaptive_receiver::take(const symbol_span& span)

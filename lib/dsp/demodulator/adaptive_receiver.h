@@ -21,6 +21,7 @@ public:
         index stride; ///< from one sample that it takes to the next
         index sps;    ///< of those
         /// Those that have been at work on the samples, if any.
+        const matched_filter* filter = nullptr;
         const clock_recovery* clock = nullptr;
         const carrier_recovery* carrier = nullptr;
     };
@@ -41,6 +42,11 @@ public:
 private:
     static constexpr index block_samples = 256;
 
+    struct nco {
+        double phase = 0;    ///< in turns
+        float frequency = 0; ///< in cycles a symbol
+    };
+
     struct preamble {
         preamble_search::detection found;
         float tuned; ///< the NCO's frequency from there on
@@ -48,8 +54,9 @@ private:
 
     bool step() override;
     bool feed();
-    void fetch();
-    void pass_on(const complex* samples, index count);
+    float search_centre(position sample) const;
+    void hand_over(sample_source& to, index count, nco& turning) ;
+    void pass_on(index count);
     void take(const symbol_span& span);
 
     source d_input;
@@ -58,11 +65,12 @@ private:
     std::optional<preamble_search> d_search;
     boost::circular_buffer<preamble> d_found{ kept_symbols };
     std::vector<float> d_soft_bits;
+    planar_buffer d_turned{ block_samples };
     std::array<complex, block_samples> d_samples{};
-    position d_fetched = 0;
-    double d_phase = 0;    // of the NCO, in turns
-    float d_frequency = 0; // in cycles a symbol
-    float d_tuned = 0;     // what that was for the last symbols
+    bool d_searches_near_band;
+    nco d_search_nco;
+    nco d_nco;
+    float d_tuned = 0; // the NCO's frequency for the last symbols
 };
 
 } // namespace gr::robust::dsp

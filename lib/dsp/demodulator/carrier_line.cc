@@ -12,9 +12,19 @@ constexpr float significant_nats = 16;
 /// The noise bandwidth of the Hann window leaves this share of a frame.
 constexpr float coherent_share = 2.0f / 3;
 /// The square of a staggered signal is far from flat, except this close to its line.
-constexpr float staggered_search = 0.06f;
+constexpr float staggered_search = 0.03f;
+/// Nor is its noise Gaussian, so a move needs this much more evidence.
+constexpr float staggered_caution = 4;
+/// Enough bins to measure the noise by.
+constexpr float narrowest_search = 0.06f;
 /// Of a symbol at unit power. Beyond it lie impulses.
 constexpr float highest_power = 4;
+
+line_tracker::costs costs_for(const waveform& signal)
+{
+    const float unit = (signal.is_staggered() ? staggered_caution : 1) / news;
+    return { unit * moving.step, unit * moving.jump };
+}
 
 } // namespace
 
@@ -26,8 +36,8 @@ carrier_line::carrier_line(clock_recovery& input,
       d_estimator(points.alphabet(), 0),
       d_twist(signal.twist),
       d_search(signal.is_staggered() ? staggered_search
-                                     : std::max(signal.max_offset, staggered_search)),
-      d_tracker(num_bins, lag, { moving.step / news, moving.jump / news })
+                                     : std::max(signal.max_offset, narrowest_search)),
+      d_tracker(num_bins, lag, costs_for(signal))
 {
 }
 

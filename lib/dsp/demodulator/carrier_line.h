@@ -30,13 +30,14 @@ public:
     /// Completes the estimates before this hop. Returns false if that needs more input.
     bool track_to(position wanted);
     const estimate& operator[](position number) const { return d_estimates[number]; }
+    /// Of the band in a hop that has an estimate, with the twist.
+    float centre_of(position number) const;
 
 private:
     static constexpr index num_bins = 2 * frame_symbols;
     using periodogram = std::array<float, num_bins>;
 
     bool step() override;
-    float centre_of(position number) const;
     void measure(position number);
     void decide(position number, index bin);
 

@@ -15,6 +15,10 @@ constexpr index shortest_reach = 3;
 constexpr index widest_bpsk_reach = 6;
 /// A receiver's PLL follows a smaller change of frequency, in cycles a symbol.
 constexpr float retuning = 0.004f;
+/// The band's centre wanders by less, in cycles a symbol.
+constexpr float centre_tolerance = 0.06f;
+/// Hops after which a line counts as gone.
+constexpr index longest_fade = 4;
 
 } // namespace
 
@@ -29,7 +33,8 @@ carrier_recovery::carrier_recovery(clock_recovery& input,
       d_twist(signal.twist),
       d_widest_reach(d_line.order() > 2 || signal.is_staggered() ? widest_reach
                                                                  : widest_bpsk_reach),
-      d_frequency(signal.twist)
+      d_frequency(signal.twist),
+      d_hops_without_line(longest_fade)
 {
 }
 
@@ -51,13 +56,23 @@ bool carrier_recovery::step()
     return true;
 }
 
+/// Every change disturbs the receiver. So it keeps the offset that it has begun with, if it
+/// can take that, and only the line's moves are followed.
 void carrier_recovery::follow_frequency(position number, planar out)
 {
     const carrier_line::estimate& found = d_line[number + 1];
-    if (found.is_significant) {
-        const float error = found.frequency - d_frequency;
-        d_frequency += std::abs(error) > retuning ? error : error / 32;
+    if (d_hops_without_line >= longest_fade) {
+        d_followed = found.is_significant ? found.frequency : d_line.centre_of(number + 1);
+        const float tolerance = found.is_significant ? receiver_offset : centre_tolerance;
+        d_frequency = std::abs(d_followed - d_frequency) > tolerance ? d_followed : d_frequency;
+    } else if (found.is_significant) {
+        const float error = found.frequency - d_followed;
+        const float move = std::abs(error) > retuning ? error : error / 32;
+        d_followed += move;
+        d_frequency += move;
     }
+    d_hops_without_line =
+        found.is_significant ? 0 : std::min(d_hops_without_line + 1, longest_fade);
     condition(out, 2 * hop, { no_limit, 1, static_cast<float>(d_phase), d_frequency / 2 }, out);
     d_phase = wrapped(d_phase + static_cast<double>(d_frequency) * hop);
 }
@@ -117,11 +132,14 @@ void carrier_recovery::follow_phase(position number, planar out)
         }
     }
     if (number == 0) {
+        d_frequency = best[0].frequency;
         d_phase = (std::arg(best[0].line) / two_pi - d_line.phase()) / order -
                   static_cast<double>(best[0].frequency) * group;
     }
     for (index k = 0; k < groups; ++k) {
-        const double expected = d_phase + static_cast<double>(best[k].frequency) * group;
+        // If the carrier has stepped, that was somewhere between the knots.
+        const double expected = d_phase + (d_frequency + best[k].frequency) / 2.0 * group;
+        d_frequency = best[k].frequency;
         const double measured = std::arg(best[k].line) / two_pi - d_line.phase();
         const double next = expected + wrapped(measured - order * expected) / order;
         const auto slope = static_cast<float>(next - d_phase) / (2 * group);
@@ -132,7 +150,6 @@ void carrier_recovery::follow_phase(position number, planar out)
         d_phase = wrapped(next);
     }
     derotate(out, 2 * hop, d_phases.data());
-    d_frequency = own.frequency;
 }
 
 } // namespace gr::robust::dsp

@@ -55,6 +55,8 @@ private:
     float_buffer d_phases{ 2 * hop };
     double d_phase = 0; // of the next symbol, in turns
     float d_frequency;
+    float d_followed = 0; // the line, smoothed
+    index d_hops_without_line;
 };
 
 } // namespace gr::robust::dsp

@@ -64,7 +64,7 @@ complex clock_line::staggered_line(position number)
         d_squares.set(n, x[n] * gain * x[n]);
     }
     d_spectrum.transform(d_squares);
-    const index centre = std::lround(2 * d_input.centre(middle) * bins_per_rate);
+    const index centre = std::lround(2 * d_input.centre(middle).best * bins_per_rate);
     const index span = std::lround(staggered_search * bins_per_rate);
     complex best;
     float total = 1e-20f;

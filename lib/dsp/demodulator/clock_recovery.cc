@@ -101,7 +101,7 @@ bool clock_recovery::step()
                          -d_frequency / (block_symbols + d_frequency),
                          level_at(cell),
  similarity(d_line[cell].level, level_at(cell)),
-                         d_input.centre(middle),
+                         d_input.centre(middle).best,
                          d_strength > significant_nats };
 
     const double first = std::floor(d_time * working_sps) - resampler::reach;

@@ -83,7 +83,7 @@ symbol_stage& demodulator::build_trained(const demodulator_design& design)
 {
     using source = adaptive_receiver::source;
     d_receiver = &add<adaptive_receiver>(
-        d_filter != nullptr ? source{ *d_filter, working_sps / 2, 2 } : source{ *d_mixer, 1, 1 },
+        d_filter != nullptr ? source{ *d_filter, working_sps / 2, 2, d_filter } : source{ *d_mixer, 1, 1 },
         d_signal,
         design.labels,
         is_trained(design) ? design.training_sequence : std::vector<complex>(),
@@ -113,7 +113,7 @@ symbol_stage& demodulator::build_blind(const demodulator_design& design)
     }
     stage& samples = carrier != nullptr ? static_cast<stage&>(*carrier) : clock;
     d_receiver =
-        &add<adaptive_receiver>(adaptive_receiver::source{ samples, 1, 2, &clock, carrier },
+        &add<adaptive_receiver>(adaptive_receiver::source{ samples, 1, 2, nullptr, &clock, carrier },
                                 d_signal,
                                 design.labels,
                                 std::vector<complex>(),

@@ -44,7 +44,7 @@ std::vector<float> design_pulse(const waveform& signal)
 } // namespace
 
 matched_filter::matched_filter(stage& input, const waveform& signal)
-    : stage(4096),
+    : stage(8192),
       d_input(input),
       d_pulse(design_pulse(signal)),
       d_finder(d_pulse, signal.max_offset),
@@ -81,7 +81,7 @@ bool matched_filter::step()
         if (!d_finder.find(d_input, number)) {
             return false;
         }
-        d_centres[number] = d_finder.found().best;
+        d_centres[number] = d_finder.found();
         if (d_finder.found().steady != d_tuned) {
             tune(d_finder.found().steady);
         }

@@ -13,7 +13,10 @@ public:
     matched_filter(stage& input, const waveform& signal);
 
     /// Of the band around a sample that has been made, in cycles a symbol.
-    float centre(position sample) const { return d_centres[sample / band_finder::hop]; }
+    band_finder::estimate centre(position sample) const
+    {
+        return d_centres[sample / band_finder::hop];
+    }
     /// In symbols.
     double latency() const;
 
@@ -27,7 +30,7 @@ private:
     stage& d_input;
     std::vector<float> d_pulse;
     band_finder d_finder;
-    history<float, 16> d_centres;
+    history<band_finder::estimate, 32> d_centres;
     float d_tuned = 0;
     planar_buffer d_taps;
 };

@@ -7,7 +7,7 @@
 namespace gr::robust::dsp {
 
 mixer::mixer(double sps, double carrier, offset_corrector::input_kind kind)
-    : stage(static_cast<index>(32 * sps) + 2048), // the down-converter's block and filter
+    : stage(static_cast<index>(32 * sps) + 4096), // for the down-converter, or a search
       d_carrier(carrier),
       d_corrector(sps, kind),
       d_blanker(sps, carrier)

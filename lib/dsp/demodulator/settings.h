@@ -48,6 +48,9 @@ inline bool is_real(const std::vector<complex>& points)
     });
 }
 
+/// In cycles a symbol. An adaptive receiver takes up a smaller offset itself.
+constexpr float receiver_offset = 0.04f;
+
 /// From the down-converter to the symbol clock.
 constexpr int working_sps = 4;
 

@@ -18,6 +18,8 @@ constexpr float real_lock_share = 0.055f;
 constexpr float fewest_transitions = 0.12f;
 /// An error of this share of the squared distance between points counts a quarter.
 constexpr float outlier_share = 0.2f;
+/// In cycles a symbol. Across a larger step of the carrier, its phase is uncertain.
+constexpr float harmless_step = 0.015f;
 constexpr float least_error = 1e-5f;
 
 domain domain_of(const slicer& points, bool has_carrier)
@@ -207,13 +209,18 @@ void smoothing_equalizer::report(position number)
     const position first = number * block_symbols;
     const bool locked = is_locked(number);
     d_mean_error += (d_fitted.error - d_mean_error) * (locked && !d_status.locked ? 1 : 0.0625f);
+    const float offset = d_carrier != nullptr ? d_carrier->offset(first) : 0;
+    const bool may_have_slipped =
+        locked && (d_status.locked ? std::abs(offset - d_status.carrier_offset) > harmless_step
+                                   : d_status.dropouts > 0);
+    d_status.slips += may_have_slipped ? 1 : 0;
     d_status.dropouts += d_status.locked && !locked ? 1 : 0;
     d_status.locked = locked;
     d_status.evm_db = 10 * std::log10(d_mean_error);
-    d_status.carrier_offset = d_carrier != nullptr ? d_carrier->offset(first) : 0;
+    d_status.carrier_offset = offset;
     d_status.clock_error_ppm = 1e6f * d_clock.around(first).rate;
     for (position symbol = first; symbol < first + block_symbols; ++symbol) {
-        d_notes[symbol] = { d_clock.time_of(symbol), locked };
+        d_notes[symbol] = { d_clock.time_of(symbol), locked, may_have_slipped && symbol == first };
     }
 }
 

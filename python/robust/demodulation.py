@@ -21,6 +21,7 @@ from ._arrays import (
 )
 
 MAX_OFFSET = 0.45
+MODULATIONS = ("linear", "pi/4", "oqpsk", "msk")
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ adaptive_receiver::adaptive_receiver(const source& input,
                                      const std::vector<complex>& training_sequence,
                                      const demodulator_options& options)
     : d_input(input),
- d_searches_near_band(input.filter != nullptr && signal.max_offset > widest_range)
+ d_searches_near_band(input.clock != nullptr && signal.max_offset > widest_range)
 {
     const auto sps = static_cast<int>(input.sps);
     if (options.receiver == "detector") {
@@ -68,9 +68,7 @@ receiver_status adaptive_receiver::status() const
 {
     receiver_status now = d_receiver->status();
     now.carrier_offset += d_tuned;
-    if (d_input.clock != nullptr) {
-        now.clock_error_ppm += 1e6f * d_input.clock->around(end() - 1).rate;
-    }
+    now.clock_error_ppm += 1e6f * d_rate;
     return now;
 }
 
@@ -105,7 +103,7 @@ bool adaptive_receiver::feed()
         return true;
     }
     sample_source& first = d_search ? d_search->input() : d_receiver->input();
-    if (!d_input.samples.extend_to((first.pushed() + block_samples) * d_input.stride)) {
+    if (!d_input.samples.extend_to(first.pushed() + block_samples)) {
         return false;
     }
     d_search_nco.frequency = search_centre(first.pushed());
@@ -115,17 +113,13 @@ bool adaptive_receiver::feed()
 
 float adaptive_receiver::search_centre(position sample) const
 {
-    return d_searches_near_band ? d_input.filter->centre(sample * d_input.stride).steady : 0;
+    return d_searches_near_band ? d_input.clock->around(sample / d_input.sps).centre.steady : 0;
 }
 
 void adaptive_receiver::hand_over(sample_source& to, index count, nco& turning)
 {
-    const const_planar in = d_input.samples.at(to.pushed() * d_input.stride);
-    for (index n = 0; n < count; ++n) {
-        d_turned.set(n, in[n * d_input.stride]);
-    }
     const float step = turning.frequency / static_cast<float>(d_input.sps);
-    condition(d_turned, count, { no_limit, 1, static_cast<float>(turning.phase), step }, d_turned);
+    condition(d_input.samples.at(to.pushed()), count, { no_limit, 1, static_cast<float>(turning.phase), step }, d_turned);
     turning.phase = wrapped(turning.phase + step * static_cast<double>(count));
     interleave(1, d_turned, d_samples.data(), count);
     to.push(d_samples.data(), count);
@@ -160,13 +154,15 @@ void adaptive_receiver::take(const symbol_span& span)
     const position first = end();
     split_clean(d_receiver->symbols(), span.count, append(span.count));
     const bool locked = d_receiver->status().locked;
-    const position own = span.first / d_input.sps;
-    const double start =
-        d_input.clock != nullptr
-            ? d_input.clock->time_of(own)
-            : static_cast<double>(span.first) / static_cast<double>(d_input.sps);
-    const double period = span.period / static_cast<double>(d_input.sps) *
-                          (d_input.clock != nullptr ? 1 + d_input.clock->around(own).rate : 1);
+    const position own = std::max<position>(span.first, 0) / d_input.sps;
+    const auto sps = static_cast<double>(d_input.sps);
+    double start = static_cast<double>(span.first) / sps;
+    double period = span.period / sps;
+    if (d_input.clock != nullptr) {
+        start += d_input.clock->time_of(own) - static_cast<double>(own);
+        d_rate = d_input.clock->around(own).rate;
+        period *= 1 + d_rate;
+    }
     for (index t = 0; t < span.count; ++t) {
         d_notes[first + t] = { start + period * static_cast<double>(t),
                                locked,

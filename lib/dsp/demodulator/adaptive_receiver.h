@@ -18,10 +18,8 @@ public:
     /// Where its samples come from.
     struct source {
         stage& samples;
-        index stride; ///< from one sample that it takes to the next
-        index sps;    ///< of those
+        index sps;
         /// Those that have been at work on the samples, if any.
-        const matched_filter* filter = nullptr;
         const clock_recovery* clock = nullptr;
         const carrier_recovery* carrier = nullptr;
     };
@@ -71,6 +69,7 @@ private:
     nco d_search_nco;
     nco d_nco;
     float d_tuned = 0; // the NCO's frequency for the last symbols
+    float d_rate = 0;  // and what the clock had taken off their period
 };
 
 } // namespace gr::robust::dsp

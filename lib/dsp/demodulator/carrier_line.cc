@@ -62,7 +62,7 @@ bool carrier_line::step()
 
 float carrier_line::centre_of(position number) const
 {
-    return d_input.around(number * hop + hop / 2).centre + d_twist;
+    return d_input.around(number * hop + hop / 2).centre.best + d_twist;
 }
 
 bool carrier_line::track_to(position wanted)

@@ -50,7 +50,7 @@ private:
     bool d_coherent;
     float d_twist;
     index d_widest_reach;
-    history<float, 64> d_removed;
+    history<float, 128> d_removed;
     planar_buffer d_turned{ most_groups * group };
     float_buffer d_phases{ 2 * hop };
     double d_phase = 0; // of the next symbol, in turns

@@ -19,12 +19,17 @@ constexpr float news = 0.15f;
 constexpr line_tracker::costs moving{ 0.5f, 3 };
 /// Noise reaches this in one window of 500.
 constexpr float significant_nats = 9;
+/// A trained receiver's rate is changed only for a line that noise never gives, and by more
+/// than a short burst's estimate may be wrong.
+constexpr float certain_nats = 16;
+constexpr float tolerated_rate = 1e-3f;
 
 } // namespace
 
-clock_recovery::clock_recovery(matched_filter& input, bool staggered)
+clock_recovery::clock_recovery(matched_filter& input, bool staggered, bool phase)
     : stage(4096),
       d_input(input),
+      d_finds_phase(phase),
       d_line(input, staggered),
       d_tracker(rates.count, 0, moving),
       d_window(fft::window::hann(window + 2))
@@ -84,24 +89,28 @@ double clock_recovery::nearest_symbol(double time)
 
 bool clock_recovery::step()
 {
-    const double expected = d_time + block_symbols / (1.0 + d_frequency / block_symbols);
+    const double expected = d_time + block_symbols * (1.0 + d_rate);
     if (!d_line.extend_to(static_cast<position>(expected / block_symbols) + reach + 1)) {
         return false;
     }
     const position number = end() / (2 * block_symbols);
-    if (number == 0) {
+    if (number == 0 && d_finds_phase) {
         d_time = nearest_symbol(0);
     }
-    const double next = nearest_symbol(expected);
+    const double nearest = nearest_symbol(expected);
+    const float rate = -d_frequency / (block_symbols + d_frequency);
+    if (d_finds_phase || (d_strength > certain_nats && std::abs(rate - d_rate) > tolerated_rate)) {
+        d_rate = rate;
+    }
+    const double next = d_finds_phase ? nearest : expected;
     const double period = (next - d_time) / block_symbols;
     const auto middle = static_cast<position>((d_time + next) / 2 * working_sps);
     const position cell = middle / clock_line::cell_samples;
     d_blocks[number] = { d_time,
-                         period,
-                         -d_frequency / (block_symbols + d_frequency),
+                         period, d_rate,
                          level_at(cell),
  similarity(d_line[cell].level, level_at(cell)),
-                         d_input.centre(middle).best,
+                         d_input.centre(middle),
                          d_strength > significant_nats };
 
     const double first = std::floor(d_time * working_sps) - resampler::reach;

@@ -21,13 +21,15 @@ public:
         float rate = 0;   ///< by how much the clock's period exceeds 1, with no jitter
         float level = 0;  ///< the signal's power; next to a burst, that burst's
         float presence = 0; ///< from 0 to 1: how far its own power is that level
-        float centre = 0; ///< of its band, in cycles a symbol
+        band_finder::estimate centre;
         bool has_clock = false;
 
         float gain() const { return level > least_power ? 1 / std::sqrt(level) : 0; }
     };
 
-    clock_recovery(matched_filter& input, bool staggered);
+    /// Unless it finds the `phase`, it only takes a large error off the rate. A trained receiver
+    /// finds the rest itself, even where the line is too weak to show.
+    clock_recovery(matched_filter& input, bool staggered, bool phase);
 
     /// Of a symbol that has been made.
     const block& around(position symbol) const
@@ -55,10 +57,11 @@ private:
     double nearest_symbol(double time);
 
     matched_filter& d_input;
+    bool d_finds_phase;
     clock_line d_line;
     line_tracker d_tracker;
     resampler d_resampler;
-    history<block, 256> d_blocks;
+    history<block, 512> d_blocks; // A blind fit looks up to 4,096 symbols ahead.
     std::vector<float> d_window;
     planar_buffer d_weighted{ window };
     planar_buffer d_turned{ window };
@@ -69,6 +72,7 @@ private:
     float d_level_then = 0;
     double d_time = 0;     // of the next symbol
     float d_frequency = 0; // of the line, in cycles a cell
+    float d_rate = 0;      // that is taken off
     float d_strength = 0;  // of the line, in nats
 };
 

@@ -34,7 +34,7 @@ demodulator::demodulator(const demodulator_design& design)
       d_soft_scale(is_real(design.points) ? 0.5f : 1)
 {
     build_front_end(design);
-    d_last = is_trained(design) ? &build_trained(design) : &build_blind(design);
+    d_last = &build_receiver(design);
     if (d_signal.shape == waveform::pulse::offset_root_raised_cosine) {
         d_last = &add<symbol_pairs>(*d_last);
     } else if (!is_trained(design) && !design.training_sequence.empty()) {
@@ -79,31 +79,30 @@ void demodulator::build_front_end(const demodulator_design& design)
     d_delay = converter.latency() + d_filter->latency();
 }
 
-symbol_stage& demodulator::build_trained(const demodulator_design& design)
+symbol_stage& demodulator::build_receiver(const demodulator_design& design)
 {
-    using source = adaptive_receiver::source;
-    d_receiver = &add<adaptive_receiver>(
-        d_filter != nullptr ? source{ *d_filter, working_sps / 2, 2, d_filter } : source{ *d_mixer, 1, 1 },
-        d_signal,
-        design.labels,
-        is_trained(design) ? design.training_sequence : std::vector<complex>(),
-        with_defaults(design.options));
-    return *d_receiver;
-}
-
-symbol_stage& demodulator::build_blind(const demodulator_design& design)
-{
-    if (d_filter == nullptr) {
-        return build_trained(design); // There is no clock to find.
-    }
     const demodulator_options& options = design.options;
-    // Dense constellations have too little margin for decisions through an unknown channel.
-    const bool smoothing = options.receiver == "auto" && options.num_feedback_taps == 0 &&
-                           (d_signal.points.size() <= 4 || is_real(d_signal.points));
-    auto& clock = add<clock_recovery>(*d_filter, d_signal.is_staggered());
+    const bool trained = is_trained(design);
+    const auto add_adaptive = [&](const adaptive_receiver::source& input) -> symbol_stage& {
+        d_receiver = &add<adaptive_receiver>(
+            input,
+            d_signal,
+            design.labels,
+            trained ? design.training_sequence : std::vector<complex>(),
+            with_defaults(options));
+        return *d_receiver;
+    };
+    if (d_filter == nullptr) {
+        return add_adaptive({ *d_mixer, 1 }); // There is no clock to find.
+    }
+    auto& clock = add<clock_recovery>(*d_filter, d_signal.is_staggered(), !trained);
     d_delay += static_cast<double>(clock.latency());
+    // Dense constellations have too little margin for decisions through an unknown channel.
+    const bool smoothing = !trained && options.receiver == "auto" &&
+                           options.num_feedback_taps == 0 &&
+                           (d_signal.points.size() <= 4 || is_real(d_signal.points));
     carrier_recovery* carrier = nullptr;
-    if (d_signal.shape != waveform::pulse::levels) {
+    if (!trained && d_signal.shape != waveform::pulse::levels) {
         carrier = &add<carrier_recovery>(clock, d_signal, d_points, smoothing);
         d_delay += static_cast<double>(carrier_recovery::latency());
     }
@@ -112,13 +111,7 @@ symbol_stage& demodulator::build_blind(const demodulator_design& design)
         return add<smoothing_equalizer>(clock, carrier, d_points, num_taps);
     }
     stage& samples = carrier != nullptr ? static_cast<stage&>(*carrier) : clock;
-    d_receiver =
-        &add<adaptive_receiver>(adaptive_receiver::source{ samples, 1, 2, nullptr, &clock, carrier },
-                                d_signal,
-                                design.labels,
-                                std::vector<complex>(),
-                                with_defaults(options));
-    return *d_receiver;
+    return add_adaptive({ samples, 2, &clock, carrier });
 }
 
 index demodulator::push(const complex* samples, index count)

@@ -57,8 +57,7 @@ private:
     template <typename Stage, typename... Arguments>
     Stage& add(Arguments&&... arguments);
     void build_front_end(const demodulator_design& design);
-    symbol_stage& build_trained(const demodulator_design& design);
-    symbol_stage& build_blind(const demodulator_design& design);
+    symbol_stage& build_receiver(const demodulator_design& design);
     bool is_past_end(index t) const;
     void update_status();
 

@@ -44,7 +44,7 @@ std::vector<float> design_pulse(const waveform& signal)
 } // namespace
 
 matched_filter::matched_filter(stage& input, const waveform& signal)
-    : stage(8192),
+    : stage(4096),
       d_input(input),
       d_pulse(design_pulse(signal)),
       d_finder(d_pulse, signal.max_offset),

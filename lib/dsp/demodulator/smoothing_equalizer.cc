@@ -20,6 +20,8 @@ constexpr float fewest_transitions = 0.12f;
 constexpr float outlier_share = 0.2f;
 /// In cycles a symbol. Across a larger step of the carrier, its phase is uncertain.
 constexpr float harmless_step = 0.015f;
+/// Times the lock error. Samples at the wrong rate leave more.
+constexpr float beyond_doubt = 0.33f;
 constexpr float least_error = 1e-5f;
 
 domain domain_of(const slicer& points, bool has_carrier)
@@ -193,14 +195,16 @@ bool smoothing_equalizer::is_locked(position number) const
 {
     float error = 0;
     float weights = 0;
+    bool is_clean = false;
     for (position other = number - 2; other <= number + 2; ++other) {
         const float weight = similarity(d_quality[other].level, d_quality[number].level);
         error += weight * d_quality[other].error;
         weights += weight;
+        is_clean = is_clean || (weight > 0.5f && d_quality[other].error < beyond_doubt * d_lock_error);
     }
     error = std::max(error / weights, d_fitted.error / thresholds::usual);
     const bool has_clock = d_clock.around(number * block_symbols + block_symbols / 2).has_clock;
-    return error < d_lock_error * (has_clock ? 1 : thresholds::marginal) &&
+    return error < d_lock_error && (has_clock || is_clean) &&
            transitions(d_fitted.decisions, block_symbols) > fewest_transitions;
 }
 
@@ -220,7 +224,7 @@ void smoothing_equalizer::report(position number)
     d_status.carrier_offset = offset;
     d_status.clock_error_ppm = 1e6f * d_clock.around(first).rate;
     for (position symbol = first; symbol < first + block_symbols; ++symbol) {
-        d_notes[symbol] = { d_clock.time_of(symbol), locked, may_have_slipped && symbol == first };
+        d_notes[symbol] = { d_clock.time_of(symbol), locked && d_presence[symbol - first] > 0.25f, may_have_slipped && symbol == first };
     }
 }
 

@@ -16,7 +16,13 @@ def match_constellation(
     symbols: Samples, names: Iterable[str]
 ) -> tuple[str, Samples, Samples] | None:
     """The first of the named constellations that holds the symbols: its name, its points, and
-    the symbols as such points. The symbols may have any scale, and PSK may be turned."""
+    the symbols as such points. The symbols may have any scale, and PSK may be turned.
+
+    BPSK symbols are a preamble for any constellation, and say nothing about its rotation.
+    """
+    names = list(names)
+    if "bpsk" not in names and (preamble := match_constellation(symbols, ["bpsk"])):
+        return names[0], POINTS[names[0]], preamble[2]
     distinct, positions = np.unique(symbols, return_inverse=True)
     outermost = distinct[np.abs(distinct).argmax()]
     for name in names:

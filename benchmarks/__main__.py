@@ -12,6 +12,7 @@ if hasattr(os, "sched_setaffinity"):
 import array_functions
 import blanker
 import commands
+import demodulator
 import growth
 import other_blocks
 import receiver_blocks
@@ -23,6 +24,7 @@ SECTIONS = {
     "conditions": receiver_blocks.conditions,
     "detector": receiver_blocks.detector,
     "recursions": receiver_blocks.recursions,
+    "demodulator": demodulator.speed,
     "front-end": other_blocks.front_end,
     "blanker": blanker.quality,
     "separator": other_blocks.separator,

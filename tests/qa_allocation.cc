@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The sample loops do not allocate, whatever the input does.
+#include "dsp/demodulator/demodulator.h"
 #include "dsp/detector/detector.h"
 #include "dsp/equalizer/equalizer.h"
 #include "dsp/noise/stable_noise.h"
@@ -61,6 +62,25 @@ bool runs_without_allocating(Receiver&& receiver,
         }
     }
     return allocations == before && receiver.status().locked;
+}
+
+/// Each sample is held for two, which makes a pulse.
+bool demodulates_without_allocating(const std::vector<dsp::complex>& samples,
+                                    const std::vector<dsp::complex>& sequence,
+                                    const std::string& receiver)
+{
+    demodulator_options options;
+    options.receiver = receiver;
+    dsp::demodulator engine({ 2, qpsk, { 0, 1, 2, 3 }, 0, sequence, false, options });
+    const std::size_t before = allocations;
+    for (const dsp::complex sample : samples) {
+        const std::array held{ sample, sample };
+        engine.push(held.data(), 2);
+        while (engine.next() > 0) {
+            engine.soft_bits();
+        }
+    }
+    return allocations == before && engine.status().locked;
 }
 
 /// The antennas hear the link and a delayed copy, which is a second source.
@@ -144,6 +164,11 @@ try {
     check("detector",
           runs_without_allocating(
               dsp::detector({ 1, qpsk, { 0, 1, 2, 3 }, sequence }, {}), samples));
+    check("demodulator with a sync word",
+          demodulates_without_allocating(samples, sequence, "auto"));
+    check("trained demodulator",
+          demodulates_without_allocating(
+              samples, { samples.begin(), samples.begin() + 64 }, "mccc"));
     check("separator with decisions",
           separates_without_allocating(samples, { { qpsk } }));
     check("separator with a wanted band",

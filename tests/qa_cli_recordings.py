@@ -15,6 +15,7 @@ import numpy as np
 from gnuradio import gr_unittest, robust
 from gnuradio.robust.cli import analyze
 from gnuradio.robust.experiments import blanker_trial, impulsiveness
+from impairments import shaped
 from scipy import signal, stats
 from scipy.io import wavfile
 from signals import QAM16, QPSK, decibels, gaussian, impulsive, make_link, power, recording
@@ -167,6 +168,32 @@ class Equalize(command_line.TestCase):
         symbols = read_sigmf(self.folder / result["output"]).read_samples()
         self.assertEqual(link.blind_error_rate(symbols, 0), 0)
 
+    def test_finds_the_rate_and_the_carrier(self):
+        rng = np.random.default_rng(1)
+        burst = np.pad(shaped(rng.choice(QPSK, 3000), 17.3), 40_000)
+        burst *= np.exp(-2j * np.pi * 0.21 * np.arange(len(burst)))
+        np.save(self.folder / "a.npy", burst + 0.4 * gaussian(rng, len(burst)))
+        result = self.result("equalize", "a.npy", "--constellation", "qpsk", "--sample-rate", 1e4)
+        self.assertAlmostEqual(result["sps"], 17.3, delta=0.01)
+        self.assertAlmostEqual(result["carrier_hz"], -2100, delta=1)
+        self.assertAlmostEqual(result["locked_symbols"], 3000, delta=100)
+        self.assertAlmostEqual(result["evm_db"], decibels(0.16 / 17.3), delta=1)
+
+        wrong = self.start("equalize", "a.npy", "--constellation", "qpsk", "--sps", 12)
+        self.assertRegex(wrong.communicate(timeout=100)[1], r"never locked.*--sps 17\.[23]")
+        self.assertEqual(wrong.returncode, 1)
+
+    def test_a_bpsk_preamble_and_a_short_sync_word_leave_the_payload_upright(self):
+        rng = np.random.default_rng(2)
+        for known in (rng.choice([1, -1], 128), rng.choice(QPSK, 24)):
+            sent = np.r_[known, rng.choice(QPSK, 1000)]
+            air = 1j * np.pad(shaped(sent, 4), 999)
+            np.save(self.folder / "a.npy", air + 0.1 * gaussian(rng, len(air)))
+            np.save(self.folder / "b.npy", known)
+            result = self.result("equalize", "a.npy", "--training", "b.npy", "--constellation=qpsk")
+            symbols = read_sigmf(self.folder / result["output"]).read_samples()
+            self.assertLess(abs(symbols[: len(sent)] - sent).max(), 0.4)
+
     def test_recorded_usrp_capture_has_no_error(self):
         capture, sent = recording("usrp_qpsk.sigmf-meta"), recording("usrp_qpsk_symbols.npy")
         words = ["equalize", capture, "--sps", 20, "--training", sent, "--training-length", 128]
@@ -203,7 +230,7 @@ class Equalize(command_line.TestCase):
             for _ in range(3000):  # 390 MB
                 file.write(link.samples.astype("c8").data)
         for command in (
-            words,
+            [*words, "--max-offset", 0.01],
             ["analyze", "link.cf32"],
             ["separate", *["link.cf32"] * 2, "--num-outputs", 1],
         ):

@@ -18,7 +18,7 @@ from gnuradio import blocks, digital, gr, gr_unittest, robust
 from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from signals import QAM16, as_constellation, make_link
+from signals import QAM16, QPSK, as_constellation, make_link
 
 EXAMPLES = int(os.environ.get("ROBUST_FUZZ_EXAMPLES", "60"))
 RNG = np.random.default_rng(0)
@@ -50,7 +50,11 @@ NOISE = {"alpha": 1.5, "scale": 1.0, "seed": 1}
 HINTS = {"constellations": [QAM], "sps": None, "rolloff": 0.35}
 HINTS |= {"num_sources": None, "wanted_band": None, "wanted_preamble": None}
 BURSTS = {"constellation": QAM, "sps": 4, "rolloff": 0.35}
+DEMODULATOR = {"sps": 2.0, "constellation": QAM, "carrier": 0.0, "training_sequence": []}
+DEMODULATOR |= {"modulation": "linear", "rolloff": 0.0, "max_offset": 0.3, "receiver": "auto"}
+DEMODULATOR |= {"num_taps": 0, "num_feedback_taps": 0}
 CONSTRUCTORS = {
+    "demodulator": DEMODULATOR | {"input_type": "complex", "status_interval": 100},
     "mccc_equalizer": EQUALIZER | BLOCK | {"kernel_width": 0.0, "forgetting_factor": 0.0},
     "crls_equalizer": EQUALIZER | BLOCK | {"forgetting_factor": 0.0},
     "clms_equalizer": EQUALIZER | BLOCK | {"step_size": 0.0},
@@ -88,6 +92,8 @@ CONSTRUCTORS = {
     "burst_receiver": BURSTS | {"max_offset": 0.02, "receiver": "mccc"},
 }
 FUNCTIONS = {
+    "demodulate": DEMODULATOR
+    | {"samples": LINK.samples, "training_sequence": TRAINING, "soft_bits": True},
     "equalize": EQUALIZER
     | ARRAY
     | {
@@ -313,6 +319,17 @@ class WildLevels(gr_unittest.TestCase):
         samples = np.r_[LINK.samples, wild_levels(np.random.default_rng(seed))]
         result = robust.detect(samples, QAM16, TRAINING, LINK.starts, effort=4, soft_bits=True)
         self.assertTrue(np.isfinite(result.soft_bits).all())
+
+    @given(st.integers(0, 2**31), st.sampled_from(["linear", "msk"]))
+    def test_demodulate_stays_finite(self, seed, modulation):
+        rng = np.random.default_rng(seed)
+        samples, points = wild_levels(rng), [1, -1]
+        if modulation == "linear":
+            samples, points = ((samples.real, points), (samples, QPSK))[rng.integers(2)]
+        result = robust.demodulate(
+            samples, rng.uniform(2, 9), points, modulation=modulation, soft_bits=True
+        )
+        self.assertTrue(np.isfinite(result.symbols).all() and np.isfinite(result.soft_bits).all())
 
 
 def refuse_huge_sizes():

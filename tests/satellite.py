@@ -28,6 +28,13 @@ DOWNLINKS = {
     "il01": Downlink(9600, 12_000, 1),
     "mysat1": Downlink(1200, 2000, 1),  # Around 1,500 Hz, the matched filter would miss it.
 }
+FM_DOWNLINKS = {
+    "tigrisat": Downlink(9600, 0, 4),
+    "us01": Downlink(9600, 0, 1),
+    "se01": Downlink(9600, 0, 1),
+    "irazu": Downlink(9600, 0, 1),
+}
+"""FSK, as an FM receiver's output."""
 AUDIO_RATE = 48_000
 SPS = 5
 BPSK = digital.constellation_bpsk().base()

@@ -175,6 +175,8 @@ class Job:
         weak = f"the signal is too weak, or is not {self.known.name}"
         if status["trainings"]:
             return f"The training sequence is there, so {weak}."
+        if not self.sps:
+            return f"That rate was a guess: add --sps or --symbol-rate. Or {weak}."
         if not (found := self.find_tuning(None, None)):
             return "No symbol rate shows in it: it may hold no signal, or a weak one."
         if abs(found.sps / tuning.sps - 1) > 0.005:

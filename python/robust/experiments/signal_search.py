@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft, ndimage, signal
 
@@ -16,9 +17,13 @@ from ..recordings import Recording
 
 EXCERPT_SAMPLES = 1 << 19
 SPS_RANGE = (1.2, 1000)
-MOST_RATES = 4
-LINE_HEIGHT = 7
-"""Over the smoothed spectrum around it. Noise seldom reaches half of that."""
+RATES_AN_ENVELOPE = 3
+BURST_SIZE = 1 << 15
+FEWEST_SYMBOLS = 100
+"""In a frame. With fewer, a bin is wider than the demodulator's tolerance."""
+RUN_BINS = 128
+LINE_HEIGHT = 5
+"""Over the smoothed spectrum around it. Noise seldom reaches that."""
 NEAR_ZERO = 0.25
 """In symbol rates: a band whose centre is this near 0 needs no carrier."""
 CLEARLY_MORE = 1.5
@@ -93,27 +98,37 @@ def _envelopes(samples: NDArray[Any], band: tuple[float, float]) -> Iterator[NDA
         yield np.abs(fft.ifft(wide, overwrite_x=True)) ** 2
 
 
+def _line_heights(envelope: NDArray[Any], size: int) -> Spectrum:
+    """Each frequency's highest in any frame of this size, over the spectrum around it."""
+    frames = sliding_window_view(envelope, size)[:: size // 2]
+    spectra = fft.rfft(frames - frames.mean(axis=1, keepdims=True))
+    powers = ndimage.gaussian_filter1d(np.abs(spectra) ** 2, 2)
+    runs = np.pad(powers, ((0, 0), (0, -powers.shape[1] % RUN_BINS)), "reflect")
+    medians = np.median(runs.reshape(len(runs), -1, RUN_BINS), axis=2)
+    around = np.repeat(ndimage.maximum_filter1d(medians, 3), RUN_BINS, axis=1)
+    return np.asarray((powers / (around[:, : powers.shape[1]] + 1e-9 * powers.max() + 1e-30)).max(0))
+
+
 def _lines(envelope: NDArray[Any]) -> Iterator[tuple[float, float]]:
-    """The height and the samples a symbol of each spectral line."""
-    powers = ndimage.gaussian_filter1d(np.abs(fft.rfft(envelope - envelope.mean())) ** 2, 2)
-    runs = np.resize(powers, (len(powers) // 128 + 1, 128))
-    around = np.repeat(ndimage.maximum_filter1d(np.median(runs, axis=1), 3), 128)
-    heights = powers / (around[: len(powers)] + 1e-9 * powers.max() + 1e-30)
-    for peak in signal.find_peaks(heights, LINE_HEIGHT)[0]:
-        if SPS_RANGE[0] <= (sps := len(envelope) / 2 / peak) <= SPS_RANGE[1]:
-            yield float(heights[peak]), float(sps)
+    """The height and the samples a symbol of each spectral line, in the whole or in a burst."""
+    for size in (len(envelope), min(len(envelope), BURST_SIZE)):
+        heights = _line_heights(envelope, size)
+        for peak in signal.find_peaks(heights, LINE_HEIGHT)[0]:
+            if SPS_RANGE[0] <= (sps := size / 2 / peak) <= SPS_RANGE[1] and peak >= FEWEST_SYMBOLS:
+                yield float(heights[peak]), float(sps)
 
 
 def _symbol_rates(samples: NDArray[Any], band: tuple[float, float]) -> list[float]:
     """As samples a symbol, the likeliest first."""
-    lines = [line for envelope in _envelopes(samples, band) for line in _lines(envelope)]
-    # Regular frames leave lines too, but far below the signal's bandwidth.
-    lines.sort(key=lambda line: (line[1] * (band[1] - band[0]) > 4, -line[0]))
-    distinct: list[float] = []
-    for _, sps in lines:
-        if len(distinct) < MOST_RATES and all(abs(sps / other - 1) > 0.005 for other in distinct):
-            distinct.append(sps)
-    return distinct
+    found: list[float] = []
+    for envelope in _envelopes(samples, band):
+        # Regular frames leave lines too, but far below the signal's bandwidth.
+        lines = sorted(_lines(envelope), key=lambda x: (x[1] * (band[1] - band[0]) > 4, -x[0]))
+        most = len(found) + RATES_AN_ENVELOPE
+        for _, sps in lines:
+            if len(found) < most and all(abs(sps / other - 1) > 0.005 for other in found):
+                found.append(sps)
+    return found
 
 
 def candidates(samples: NDArray[Any], sps: float | None, carrier: float | None) -> list[Tuning]:

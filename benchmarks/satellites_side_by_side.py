@@ -10,6 +10,7 @@ import argparse
 import itertools
 import os
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,13 +78,19 @@ def all_settings(link: Downlink) -> Iterator[dict[str, Any]]:
         yield dict(zip(choices, values, strict=True))
 
 
+def compare(path: Path, link: Downlink) -> str:
+    best = max(theirs(path, link, settings) for settings in all_settings(link))
+    return f"{ours(path, link):14}{theirs(path, link, {}):16}{best:14}"
+
+
 def main() -> None:
     gr.logging().set_default_level(gr.log_levels.err)
     print(f"{'':16}{'demodulator':>14}{'gr-satellites':>16}{'at its best':>14}")
     for name, link in DOWNLINKS.items():
         path = Path(os.environ["ROBUST_RECORDINGS"]) / f"{name}.wav"
-        best = max(theirs(path, link, settings) for settings in all_settings(link))
-        print(f"{name:16}{ours(path, link):14}{theirs(path, link, {}):16}{best:14}", flush=True)
+        # gr-satellites' Python blocks are never freed, and each holds shared memory.
+        with ProcessPoolExecutor(1) as fresh:
+            print(f"{name:16}{fresh.submit(compare, path, link).result()}", flush=True)
 
 
 if __name__ == "__main__":

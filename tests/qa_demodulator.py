@@ -23,6 +23,7 @@ BURSTS = (
     (Burst(BPSK, 15, echo=0.5j, sps=333.3, length=600), 2.5),
     (Burst(QPSK, 8, offset=0.4, ppm=5000), 0.5),
     (Burst(QPSK, 14, drift=-3e-5, step=0.01, offset=0), 0.5),
+    (Burst(QPSK, 20, echo=0.7j), 5),
     (Burst(QPSK, 35, sps=2, offset=0.2), 2),
     (Burst(QPSK, 15, sps=1.4, offset=0), 0.7),
     (Burst(QPSK, 12, "pi/4"), 0.5),

@@ -13,6 +13,8 @@ namespace {
 constexpr double false_alarm_rate = 1e-10;
 /// Behind the blanker, a wider search finds no better sequence.
 constexpr int detector_effort = 8;
+/// Symbols for which a weak clock line may fade.
+constexpr index clock_memory = 8192;
 
 // The search takes time as the square of its length, times that of its range of offsets.
 constexpr index longest_search = 512;
@@ -38,7 +40,7 @@ adaptive_receiver::adaptive_receiver(const source& input,
                                      const std::vector<complex>& training_sequence,
                                      const demodulator_options& options)
     : d_input(input),
- d_searches_near_band(input.clock != nullptr && signal.max_offset > widest_range)
+ d_searches_near_band(!training_sequence.empty() && input.clock != nullptr && signal.max_offset > widest_range)
 {
     const auto sps = static_cast<int>(input.sps);
     if (options.receiver == "detector") {
@@ -67,6 +69,7 @@ adaptive_receiver::adaptive_receiver(const source& input,
 receiver_status adaptive_receiver::status() const
 {
     receiver_status now = d_receiver->status();
+    now.locked = d_locked;
     now.carrier_offset += d_tuned;
     now.clock_error_ppm += 1e6f * d_rate;
     return now;
@@ -153,7 +156,6 @@ void adaptive_receiver::take(const symbol_span& span)
 {
     const position first = end();
     split_clean(d_receiver->symbols(), span.count, append(span.count));
-    const bool locked = d_receiver->status().locked;
     const position own = std::max<position>(span.first, 0) / d_input.sps;
     const auto sps = static_cast<double>(d_input.sps);
     double start = static_cast<double>(span.first) / sps;
@@ -162,10 +164,14 @@ void adaptive_receiver::take(const symbol_span& span)
         start += d_input.clock->time_of(own) - static_cast<double>(own);
         d_rate = d_input.clock->around(own).rate;
         period *= 1 + d_rate;
+        d_clock_lasts = d_input.clock->around(own).has_clock ? own + clock_memory : d_clock_lasts;
     }
+    // With no training to speak for it, a lock needs a symbol clock.
+    d_locked = d_receiver->status().locked &&
+               (d_search || d_input.clock == nullptr || own < d_clock_lasts);
     for (index t = 0; t < span.count; ++t) {
         d_notes[first + t] = { start + period * static_cast<double>(t),
-                               locked,
+                               d_locked,
                                t == 0 && span.follows_slip };
     }
     for (; !d_found.empty() && d_found.front().found.where < span.end; d_found.pop_front()) {

@@ -68,6 +68,8 @@ private:
     bool d_searches_near_band;
     nco d_search_nco;
     nco d_nco;
+    position d_clock_lasts = 0;
+    bool d_locked = false;
     float d_tuned = 0; // the NCO's frequency for the last symbols
     float d_rate = 0;  // and what the clock had taken off their period
 };

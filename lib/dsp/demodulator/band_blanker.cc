@@ -13,16 +13,13 @@ constexpr double band_edge = 0.36;
 constexpr float first_evidence = 0.2f;
 constexpr float most_evidence = 16;
 /// Between these densities in the band, the blanker fades in.
-constexpr float harmless_density = 0.45f;
-constexpr float harmful_density = 0.7f;
-/// An impulse that leaves the filter with this times the input's power is always removed.
-constexpr float overwhelming = 9;
+constexpr float harmless_density = 0.6f;
+constexpr float harmful_density = 0.85f;
 
 } // namespace
 
 band_blanker::band_blanker(double sps, double carrier)
-    : d_sps(static_cast<float>(sps)),
-      d_band{ static_cast<float>(carrier - band_edge / sps),
+    : d_band{ static_cast<float>(carrier - band_edge / sps),
               static_cast<float>(2 * band_edge / sps / (num_frequencies - 1)),
               num_frequencies },
       d_evidence(first_evidence)
@@ -60,10 +57,6 @@ float band_blanker::share_to_remove(index count)
     const float weight = strength * strength;
     d_evidence = std::min(d_evidence + weight, most_evidence);
     d_in_band += (std::min(density / removed, 2.0f) - d_in_band) * weight / d_evidence;
-
-    if (density / (d_sps * d_sps) > overwhelming * kept / static_cast<float>(count)) {
-        return 1;
-    }
     return std::clamp(
         (d_in_band - harmless_density) / (harmful_density - harmless_density), 0.0f, 1.0f);
 }

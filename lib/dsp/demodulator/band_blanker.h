@@ -27,7 +27,6 @@ private:
     float share_to_remove(index count);
 
     blanker d_blanker;
-    float d_sps;
     frequency_grid d_band;
     planar_buffer d_samples{ blanker::block_samples };
     planar_buffer d_removed{ blanker::block_samples };

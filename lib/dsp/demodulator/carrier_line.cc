@@ -28,11 +28,11 @@ line_tracker::costs costs_for(const waveform& signal)
 
 } // namespace
 
-carrier_line::carrier_line(clock_recovery& input,
+carrier_line::carrier_line(stage& input, const clock_recovery& clock,
                            const waveform& signal,
                            const slicer& points)
     : stage(1024),
-      d_input(input),
+      d_input(input), d_clock(clock),
       d_estimator(points.alphabet(), 0),
       d_twist(signal.twist),
       d_search(signal.is_staggered() ? staggered_search
@@ -48,7 +48,7 @@ bool carrier_line::step()
         return false;
     }
     const const_planar in = d_input.at(2 * end());
-    const float gain = d_input.around(end()).gain();
+    const float gain = d_clock.around(end()).gain();
     const planar out = append(count);
     for (index t = 0; t < count; ++t) {
         const complex x = gain * in[2 * t];
@@ -62,7 +62,7 @@ bool carrier_line::step()
 
 float carrier_line::centre_of(position number) const
 {
-    return d_input.around(number * hop + hop / 2).centre.best + d_twist;
+    return d_clock.around(number * hop + hop / 2).centre.best + d_twist;
 }
 
 bool carrier_line::track_to(position wanted)

@@ -21,7 +21,8 @@ public:
         bool is_significant = false;
     };
 
-    carrier_line(clock_recovery& input, const waveform& signal, const slicer& points);
+    /// `input` is the clock's samples, or a filtered copy.
+    carrier_line(stage& input, const clock_recovery& clock, const waveform& signal, const slicer& points);
 
     int order() const { return d_estimator.order(); }
     /// The line's angle when the carrier's phase is 0, in turns.
@@ -41,7 +42,8 @@ private:
     void measure(position number);
     void decide(position number, index bin);
 
-    clock_recovery& d_input;
+    stage& d_input;
+    const clock_recovery& d_clock;
     mth_power_estimator d_estimator;
     float d_twist;
     float d_search; // to either side of the band's centre, in cycles a symbol

@@ -22,13 +22,13 @@ constexpr index longest_fade = 4;
 
 } // namespace
 
-carrier_recovery::carrier_recovery(clock_recovery& input,
+carrier_recovery::carrier_recovery(stage& input, const clock_recovery& clock,
                                    const waveform& signal,
                                    const slicer& points,
                                    bool coherent)
     : stage(2048),
-      d_input(input),
-      d_line(input, signal, points),
+      d_input(input), d_clock(clock),
+      d_line(input, clock, signal, points),
       d_coherent(coherent),
       d_twist(signal.twist),
       d_widest_reach(d_line.order() > 2 || signal.is_staggered() ? widest_reach
@@ -61,9 +61,12 @@ bool carrier_recovery::step()
 void carrier_recovery::follow_frequency(position number, planar out)
 {
     const carrier_line::estimate& found = d_line[number + 1];
+    const float level = d_clock.around((number + 2) * hop - 1).level;
+    const bool is_new_burst = level > d_level && similarity(level, d_level) < 0.3f;
+    d_level = level;
     if (d_hops_without_line >= longest_fade) {
         d_followed = found.is_significant ? found.frequency : d_line.centre_of(number + 1);
-        const float tolerance = found.is_significant ? receiver_offset : centre_tolerance;
+        const float tolerance = found.is_significant ? receiver_offset : is_new_burst ? 0 : centre_tolerance;
         d_frequency = std::abs(d_followed - d_frequency) > tolerance ? d_followed : d_frequency;
     } else if (found.is_significant) {
         const float error = found.frequency - d_followed;
@@ -92,7 +95,7 @@ void carrier_recovery::improve(knots& best, position number, float frequency, in
         for (index t = 0; t < group; ++t) {
             sums[g] += d_turned[g * group + t];
         }
-        levels[g] = d_input.around(first + g * group).level;
+        levels[g] = d_clock.around(first + g * group).level;
     }
     for (index k = 0; k < groups; ++k) {
         const index after = k + reach;

@@ -11,7 +11,7 @@ class carrier_recovery final : public stage
 public:
     /// Unless it is `coherent` it removes only the frequency, smoothly, and leaves the phase
     /// to the PLL of a receiver.
-    carrier_recovery(clock_recovery& input,
+    carrier_recovery(stage& input, const clock_recovery& clock,
                      const waveform& signal,
                      const slicer& points,
                      bool coherent);
@@ -45,7 +45,8 @@ private:
     void follow_phase(position number, planar out);
     void improve(knots& best, position number, float frequency, index reach);
 
-    clock_recovery& d_input;
+    stage& d_input;
+    const clock_recovery& d_clock;
     carrier_line d_line;
     bool d_coherent;
     float d_twist;
@@ -56,6 +57,7 @@ private:
     double d_phase = 0; // of the next symbol, in turns
     float d_frequency;
     float d_followed = 0; // the line, smoothed
+    float d_level = 0; // of the last hop
     index d_hops_without_line;
 };
 

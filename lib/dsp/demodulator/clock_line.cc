@@ -80,17 +80,25 @@ complex clock_line::staggered_line(position number)
 void clock_line::complete(position number)
 {
     cell& own = d_cells[number];
+    // A median keeps a burst's edges, and does not take an impulse for a burst.
+    constexpr index half = 3;
+    std::array<float, 2 * half + 1> near{};
+    for (index i = 0; i <= 2 * half; ++i) {
+        near[i] = d_cells[number + i - half].power;
+    }
+    std::nth_element(near.begin(), near.begin() + half, near.end());
     float total = 0;
     float weights = 0;
     for (index away = -level_reach; away <= level_reach; ++away) {
         const float power = d_cells[number + away].power;
-        const float weight = similarity(power, own.power);
+        const float weight = similarity(power, near[half]);
         total += weight * power;
         weights += weight;
     }
     own.level = total / weights;
     if (!d_staggered) {
-        own.line /= noise_deviation * own.level + least_power;
+        const float excess = std::max(own.power / (2 * own.level + least_power), 1.0f);
+        own.line /= noise_deviation * own.level * excess * excess + least_power;
     }
 }
 

@@ -36,6 +36,15 @@ public:
     {
         return d_blocks[symbol >= 0 ? symbol / block_symbols : -1];
     }
+    /// The block with the highest level among some symbols.
+    const block& strongest(position first, index count) const
+    {
+        const block* found = &around(first);
+        for (index t = block_symbols; t < count; t += block_symbols) {
+            found = around(first + t).level > found->level ? &around(first + t) : found;
+        }
+        return *found;
+    }
     double time_of(position symbol) const
     {
         return around(symbol).time +

@@ -3,6 +3,7 @@
 
 #include "dsp/demodulator/adaptive_receiver.h"
 #include "dsp/demodulator/down_converter.h"
+#include "dsp/demodulator/eye_opener.h"
 #include "dsp/demodulator/mixer.h"
 #include "dsp/demodulator/smoothing_equalizer.h"
 #include "dsp/demodulator/symbol_pairs.h"
@@ -103,7 +104,12 @@ symbol_stage& demodulator::build_receiver(const demodulator_design& design)
                            (d_signal.points.size() <= 4 || is_real(d_signal.points));
     carrier_recovery* carrier = nullptr;
     if (!trained && d_signal.shape != waveform::pulse::levels) {
-        carrier = &add<carrier_recovery>(clock, d_signal, d_points, smoothing);
+        stage* samples = &clock;
+        if (smoothing && !is_real(d_signal.points)) {
+            samples = &add<eye_opener>(clock);
+            d_delay += static_cast<double>(eye_opener::latency());
+        }
+        carrier = &add<carrier_recovery>(*samples, clock, d_signal, d_points, smoothing);
         d_delay += static_cast<double>(carrier_recovery::latency());
     }
     if (smoothing) {

@@ -3,7 +3,9 @@
 
 #include "dsp/estimation/error_weight.h"
 #include "dsp/receiver/lock_detector.h"
-#include "dsp/sync/symbol_clock.h"
+#include "dsp/receiver/periodicity.h"
+
+#include <utility>
 
 namespace gr::robust::dsp {
 namespace {
@@ -14,8 +16,6 @@ using domain = window_fit::domain;
 constexpr int most_rounds = 4;
 /// Real symbols are locked below this share of their squared distance: about 2% errors.
 constexpr float real_lock_share = 0.055f;
-/// A carrier alone fits any constellation. HDLC flags have four times these transitions.
-constexpr float fewest_transitions = 0.12f;
 /// An error of this share of the squared distance between points counts a quarter.
 constexpr float outlier_share = 0.2f;
 /// In cycles a symbol. Across a larger step of the carrier, its phase is uncertain.
@@ -65,10 +65,7 @@ void smoothing_equalizer::load(position number)
 {
     d_samples.load(samples_of(number), 2 * block_symbols + d_num_taps - 2);
     constexpr index part = clock_recovery::block_symbols;
-    d_level = 0;
-    for (index t = 0; t < block_symbols; t += part) {
-        d_level = std::max(d_level, d_clock.around(number * block_symbols + t).level);
-    }
+    d_level = d_clock.strongest(number * block_symbols, block_symbols).level;
     for (index t = 0; t < block_symbols; t += part) {
         const clock_recovery::block& its = d_clock.around(number * block_symbols + t);
         std::fill_n(&d_gains[t], part, its.gain());
@@ -184,8 +181,8 @@ bool smoothing_equalizer::step()
         fit(number);
     }
     d_quality[number].error = d_fitted.error;
-    report(number);
     scale(d_points.scale(), d_fitted.symbols, append(block_symbols), block_symbols);
+    report(number);
     return true;
 }
 
@@ -204,14 +201,15 @@ bool smoothing_equalizer::is_locked(position number) const
     }
     error = std::max(error / weights, d_fitted.error / thresholds::usual);
     const bool has_clock = d_clock.around(number * block_symbols + block_symbols / 2).has_clock;
-    return error < d_lock_error && (has_clock || is_clean) &&
-           transitions(d_fitted.decisions, block_symbols) > fewest_transitions;
+    return error < d_lock_error && (has_clock || is_clean);
 }
 
 void smoothing_equalizer::report(position number)
 {
     const position first = number * block_symbols;
-    const bool locked = is_locked(number);
+    // A carrier alone fits any constellation. Where it turns, it may pass for data.
+    const bool is_tone = classify(at(first), block_symbols) == pattern::tone;
+    const bool locked = !std::exchange(d_was_tone, is_tone) && !is_tone && is_locked(number);
     d_mean_error += (d_fitted.error - d_mean_error) * (locked && !d_status.locked ? 1 : 0.0625f);
     const float offset = d_carrier != nullptr ? d_carrier->offset(first) : 0;
     const bool may_have_slipped =

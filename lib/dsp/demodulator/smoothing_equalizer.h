@@ -72,6 +72,7 @@ private:
     trial d_plain;
     history<block_quality, 16> d_quality;
     position d_observed = 0;
+    bool d_was_tone = false;
     float d_mean_error = 1;
     receiver_status d_status;
 };

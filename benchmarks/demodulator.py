@@ -13,7 +13,7 @@ ROLLOFF = 0.35
 
 
 class StockChain(gr.hier_block2):  # type: ignore[misc]
-    """With the lengths of GNU Radio's PSK tutorial, or shorter ones where they do."""
+    """The matched filter spans 11 symbols, the FLL has 44 taps and the equalizer 15."""
 
     def __init__(self, sps: int, constellation: Any) -> None:
         stream = gr.io_signature(1, 1, gr.sizeof_gr_complex)
@@ -22,7 +22,7 @@ class StockChain(gr.hier_block2):  # type: ignore[misc]
         cma = digital.adaptive_algorithm_cma(constellation, 1e-4, 1).base()
         self.chain = (
             analog.agc_cc(1e-3, 1, 1),
-            digital.fll_band_edge_cc(sps, ROLLOFF, 4 * sps + 1, 0.01),
+            digital.fll_band_edge_cc(sps, ROLLOFF, 44, 0.01),
             filter.fir_filter_ccf(1, matched),
             digital.symbol_sync_cc(digital.TED_GARDNER, sps, 0.02, 1.0, 1.0, 0.01 * sps, 2),
             digital.linear_equalizer(15, 2, cma),
@@ -47,4 +47,5 @@ def speed() -> None:
         show(f"{name}, {sps} sps: stock chain", peer)
         block = robust.demodulator(sps, constellation)
         rate = rate_on(block, samples)
-        show(f"{name}, {sps} sps: demodulator", rate, peer, f"EVM {block.status()['evm_db']:.1f} dB")
+        locked = block.status()["locked_symbols"] / block.status()["symbols"]
+        show(f"{name}, {sps} sps: demodulator", rate, peer, f"locked on {locked:.1%}")

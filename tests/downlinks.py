@@ -64,13 +64,23 @@ class Burst:
         if self.kind == "levels":
             return sent, samples.real + np.sqrt(2) * noise.real + 0.5 * np.sin(t / 2000) + 2
         cycles = self.offset * t + self.drift * t**2 / 2 + self.step * np.maximum(t, 0)
-        samples = samples * np.exp(2j * np.pi * (cycles + self.carrier * self.sps * t + rng.random()))
-        return sent, samples.real + noise.real / np.sqrt(2) if self.kind == "audio" else samples + noise
+        samples = samples * np.exp(
+            2j * np.pi * (cycles + self.carrier * self.sps * t + rng.random())
+        )
+        return sent, samples.real + noise.real / np.sqrt(
+            2
+        ) if self.kind == "audio" else samples + noise
 
     def receive(self, sent, samples, **options):
         known = sent[: self.training]
         return robust.demodulate(
-            samples, self.sps, self.points, self.carrier, known, modulation=self.modulation, **options
+            samples,
+            self.sps,
+            self.points,
+            self.carrier,
+            known,
+            modulation=self.modulation,
+            **options,
         )
 
     def align(self, sent, symbols):

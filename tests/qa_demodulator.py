@@ -23,7 +23,7 @@ BURSTS = (
     (Burst(BPSK, 15, echo=0.5j, sps=333.3, length=600), 2.5),
     (Burst(QPSK, 8, offset=0.4, ppm=5000), 0.5),
     (Burst(QPSK, 14, drift=-3e-5, step=0.01, offset=0), 0.5),
-    (Burst(QPSK, 20, echo=0.7j), 5),
+    (Burst(QPSK, 20, echo=0.7j), 7),
     (Burst(QPSK, 35, sps=2, offset=0.2), 2),
     (Burst(QPSK, 15, sps=1.4, offset=0), 0.7),
     (Burst(QPSK, 12, "pi/4"), 0.5),
@@ -152,7 +152,9 @@ class Block(harness.SeededTestCase):
         sent = self.rng.choice(QPSK, 4000)
         samples = shaped(sent, 7.03)
         tags = [(round(7.03 * k), "mark") for k in (0, 1500, 3999)] + [(len(samples) - 1, "end")]
-        sink = harness.run(source_of(samples, (), tags), robust.demodulator(7, as_constellation(QPSK)))
+        sink = harness.run(
+            source_of(samples, (), tags), robust.demodulator(7, as_constellation(QPSK))
+        )
         self.assertEqual(tag_offsets(sink, "mark"), [0, 1500, 3999])
         self.assertEqual(tag_offsets(sink, "end"), [len(sink.data()) - 1])
 
@@ -161,7 +163,9 @@ class Block(harness.SeededTestCase):
             sent, samples = replace(burst, length=8000, ppm=0).transmit(self.rng)
             known = sent[: burst.training]
             options = {"training_sequence": known, "modulation": burst.modulation}
-            latency = robust.demodulator(burst.sps, as_constellation(burst.points), **options).latency()
+            latency = robust.demodulator(
+                burst.sps, as_constellation(burst.points), **options
+            ).latency()
             stream, given, made = DemodulationStream(burst.sps, burst.points, **options), 0, 0
             for piece in np.array_split(samples, 700):
                 given, made = given + len(piece), made + len(stream.process(piece).symbols)

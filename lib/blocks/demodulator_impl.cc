@@ -23,10 +23,10 @@ class demodulator_impl final : public demodulator, public buffered_block
 {
 public:
     explicit demodulator_impl(const dsp::demodulator_design& design)
-        : gr::block(
-              "demodulator",
-              io_signature::make(1, 1, design.real_input ? sizeof(float) : sizeof(gr_complex)),
-              complex_streams(1)),
+        : gr::block("demodulator",
+                    io_signature::make(
+                        1, 1, design.real_input ? sizeof(float) : sizeof(gr_complex)),
+                    complex_streams(1)),
           d_design(design),
           d_engine(std::make_unique<dsp::demodulator>(design)),
           d_latency(static_cast<int>(d_engine->latency()))
@@ -65,7 +65,8 @@ private:
         const dsp::index taken =
             d_design.real_input
                 ? d_engine->push(static_cast<const float*>(inputs[0]) + offset, count)
-                : d_engine->push(static_cast<const gr_complex*>(inputs[0]) + offset, count);
+                : d_engine->push(static_cast<const gr_complex*>(inputs[0]) + offset,
+                                 count);
         get_tags_in_range(d_new_tags, 0, first, first + taken);
         d_tags.push(d_new_tags, shift);
         return static_cast<int>(taken);
@@ -97,7 +98,8 @@ private:
         if (count == 0) {
             return false;
         }
-        d_left = { remainder{ reinterpret_cast<const char*>(d_engine->symbols()), count } };
+        d_left = { remainder{ reinterpret_cast<const char*>(d_engine->symbols()),
+                              count } };
         if (written.size() > 1) {
             d_left[1] = { reinterpret_cast<const char*>(d_engine->soft_bits()),
                           count * d_engine->bits() };

@@ -15,7 +15,7 @@ struct demodulator_options {
     double max_offset = 0.45;
     //! "auto"; the equalizer "mccc", "crls", "clms" or "lad"; or "detector".
     std::string receiver = "auto";
-    //! Of the equalizer, half a symbol apart; up to 256. With 0 there are 15 or 21.
+    //! Of the equalizer, half a symbol apart; up to 256. With 0 there are 13 or 21.
     int num_taps = 0;
     //! Of the equalizer, which they make a DFE; up to 64.
     int num_feedback_taps = 0;

@@ -6,6 +6,7 @@
 #include "dsp/estimation/algorithm_names.h"
 #include "dsp/front_end/noise_share.h"
 #include "dsp/receiver/condition.h"
+#include "dsp/receiver/periodicity.h"
 
 namespace gr::robust::dsp {
 namespace {
@@ -15,6 +16,7 @@ constexpr double false_alarm_rate = 1e-10;
 constexpr int detector_effort = 8;
 /// Symbols for which a weak clock line may fade.
 constexpr index clock_memory = 8192;
+constexpr index judged_symbols = 128;
 
 // The search takes time as the square of its length, times that of its range of offsets.
 constexpr index longest_search = 512;
@@ -40,7 +42,10 @@ adaptive_receiver::adaptive_receiver(const source& input,
                                      const std::vector<complex>& training_sequence,
                                      const demodulator_options& options)
     : d_input(input),
- d_searches_near_band(!training_sequence.empty() && input.clock != nullptr && signal.max_offset > widest_range)
+      d_clean_db(10 * std::log10(thresholds::clean *
+                                 lock_detector(slicer(signal.points)).lock_error())),
+      d_searches_near_band(!training_sequence.empty() && input.clock != nullptr &&
+                           signal.max_offset > widest_range)
 {
     const auto sps = static_cast<int>(input.sps);
     if (options.receiver == "detector") {
@@ -62,7 +67,8 @@ adaptive_receiver::adaptive_receiver(const source& input,
     }
     if (!training_sequence.empty()) {
         const float range = d_searches_near_band ? range_near_band : signal.max_offset;
-        d_search.emplace(searched_part(training_sequence, range), sps, false_alarm_rate, range);
+        d_search.emplace(
+            searched_part(training_sequence, range), sps, false_alarm_rate, range);
     }
 }
 
@@ -77,7 +83,8 @@ receiver_status adaptive_receiver::status() const
 
 index adaptive_receiver::latency() const
 {
-    return (block_samples + (d_search ? d_search->latency() : 0) + d_receiver->latency()) /
+    return (block_samples + (d_search ? d_search->latency() : 0) +
+            d_receiver->latency()) /
            d_input.sps;
 }
 
@@ -116,13 +123,18 @@ bool adaptive_receiver::feed()
 
 float adaptive_receiver::search_centre(position sample) const
 {
-    return d_searches_near_band ? d_input.clock->around(sample / d_input.sps).centre.steady : 0;
+    return d_searches_near_band
+               ? d_input.clock->around(sample / d_input.sps).centre.steady
+               : 0;
 }
 
 void adaptive_receiver::hand_over(sample_source& to, index count, nco& turning)
 {
     const float step = turning.frequency / static_cast<float>(d_input.sps);
-    condition(d_input.samples.at(to.pushed()), count, { no_limit, 1, static_cast<float>(turning.phase), step }, d_turned);
+    condition(d_input.samples.at(to.pushed()),
+              count,
+              { no_limit, 1, static_cast<float>(turning.phase), step },
+              d_turned);
     turning.phase = wrapped(turning.phase + step * static_cast<double>(count));
     interleave(1, d_turned, d_samples.data(), count);
     to.push(d_samples.data(), count);
@@ -146,7 +158,8 @@ void adaptive_receiver::pass_on(index count)
             d_nco.frequency = found.frequency;
         }
         turn_until(found.where + 1);
-        to.mark(found.where, { found.frequency - d_nco.frequency, noise_share_at(found.snr_db) });
+        to.mark(found.where,
+                { found.frequency - d_nco.frequency, noise_share_at(found.snr_db) });
         d_found.push_back({ found, d_nco.frequency });
     }
     turn_until(block_end);
@@ -164,17 +177,22 @@ void adaptive_receiver::take(const symbol_span& span)
         start += d_input.clock->time_of(own) - static_cast<double>(own);
         d_rate = d_input.clock->around(own).rate;
         period *= 1 + d_rate;
-        d_clock_lasts = d_input.clock->around(own).has_clock ? own + clock_memory : d_clock_lasts;
+        d_clock_lasts =
+            d_input.clock->around(own).has_clock ? own + clock_memory : d_clock_lasts;
     }
-    // With no training to speak for it, a lock needs a symbol clock.
-    d_locked = d_receiver->status().locked &&
-               (d_search || d_input.clock == nullptr || own < d_clock_lasts);
+    // With no training to speak for it, a lock needs a symbol clock, or clean random data.
+    const receiver_status now = d_receiver->status();
+    d_locked = now.locked &&
+               (d_search || d_input.clock == nullptr || own < d_clock_lasts ||
+                (now.evm_db < d_clean_db && classify(at(end() - judged_symbols),
+                                                     judged_symbols) == pattern::random));
     for (index t = 0; t < span.count; ++t) {
         d_notes[first + t] = { start + period * static_cast<double>(t),
                                d_locked,
                                t == 0 && span.follows_slip };
     }
-    for (; !d_found.empty() && d_found.front().found.where < span.end; d_found.pop_front()) {
+    for (; !d_found.empty() && d_found.front().found.where < span.end;
+         d_found.pop_front()) {
         const auto& [found, tuned] = d_found.front();
         symbol_notes& its = d_notes[first + span.symbol_of(found.where)];
         its.starts_training = true;
@@ -190,7 +208,8 @@ void adaptive_receiver::take(const symbol_span& span)
         const float* soft = d_detector->soft_bits();
         const index bits = d_detector->bits();
         for (index t = 0; t < span.count; ++t) {
-            std::copy_n(soft + t * bits, bits, &d_soft_bits[(first + t) % kept_symbols * bits]);
+            std::copy_n(
+                soft + t * bits, bits, &d_soft_bits[(first + t) % kept_symbols * bits]);
         }
     }
 }

@@ -53,7 +53,7 @@ private:
     bool step() override;
     bool feed();
     float search_centre(position sample) const;
-    void hand_over(sample_source& to, index count, nco& turning) ;
+    void hand_over(sample_source& to, index count, nco& turning);
     void pass_on(index count);
     void take(const symbol_span& span);
 
@@ -65,6 +65,7 @@ private:
     std::vector<float> d_soft_bits;
     planar_buffer d_turned{ block_samples };
     std::array<complex, block_samples> d_samples{};
+    float d_clean_db;
     bool d_searches_near_band;
     nco d_search_nco;
     nco d_nco;

@@ -57,8 +57,10 @@ float band_blanker::share_to_remove(index count)
     const float weight = strength * strength;
     d_evidence = std::min(d_evidence + weight, most_evidence);
     d_in_band += (std::min(density / removed, 2.0f) - d_in_band) * weight / d_evidence;
-    return std::clamp(
-        (d_in_band - harmless_density) / (harmful_density - harmless_density), 0.0f, 1.0f);
+    return std::clamp((d_in_band - harmless_density) /
+                          (harmful_density - harmless_density),
+                      0.0f,
+                      1.0f);
 }
 
 } // namespace gr::robust::dsp

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/demodulator/band_finder.h"
 
+#include "dsp/receiver/condition.h"
+#include "dsp/simd/kernels.h"
+
 #include <numeric>
 
 namespace gr::robust::dsp {
@@ -34,16 +37,34 @@ band_finder::band_finder(const std::vector<float>& pulse, float max_offset)
     for (std::size_t k = 0; k < shape.size(); ++k) {
         shape[k] = response(pulse, static_cast<double>(k) / shape.size());
     }
-    const index steps = max_offset > harmless_offset ? std::lround(max_offset / spacing) : 0;
+    const index steps =
+        max_offset > harmless_offset ? std::lround(max_offset / spacing) : 0;
     for (index step = -steps; step <= steps; ++step) {
         candidate& each = d_candidates.emplace_back();
         each.centre = spacing * static_cast<float>(step);
         for (index band = 0; band < num_bands; ++band) {
             each.shape[band] =
-                shape[(steps_per_band * (band + num_bands) - step) % shape.size()] / shape[0];
+                shape[(steps_per_band * (band + num_bands) - step) % shape.size()] /
+                shape[0];
         }
     }
     d_steady = steps;
+}
+
+/// One impulse could outweigh a frame. So it is clipped well above the level of its
+/// strongest quarter, which a short burst fills and an impulse does not.
+void band_finder::transform(const_planar frame)
+{
+    constexpr index parts = 16;
+    constexpr index size = spectrum::size / parts;
+    std::array<float, parts + 2 * max_lanes> energies{};
+    for (index i = 0; i < parts; ++i) {
+        energies[i] = real_inner(frame + i * size, frame + i * size, size);
+    }
+    const float level = order_statistic(energies.data(), parts, parts * 3 / 4) / size;
+    condition(
+        frame, spectrum::size, { 3 * std::sqrt(level), 1.0f / hop, 0, 0 }, d_clipped);
+    d_spectrum.transform(d_clipped);
 }
 
 bool band_finder::find(stage& input, position number)
@@ -54,7 +75,7 @@ bool band_finder::find(stage& input, position number)
         if (!input.extend_to(first + spectrum::size)) {
             return false;
         }
-        d_spectrum.transform(input.at(first), 1.0f / hop);
+        transform(input.at(first));
         for (index band = 0; band < num_bands; ++band) {
             float power = 0;
             for (index bin = -bins / 2; bin < bins / 2; ++bin) {
@@ -83,7 +104,8 @@ bool band_finder::find(stage& input, position number)
 void band_finder::choose(const bands& levels)
 {
     const auto score = [&](const candidate& each) {
-        return std::transform_reduce(levels.begin(), levels.end(), each.shape.begin(), 0.0f);
+        return std::transform_reduce(
+            levels.begin(), levels.end(), each.shape.begin(), 0.0f);
     };
     const candidate& steady = d_candidates[d_steady];
     std::size_t best = d_steady;

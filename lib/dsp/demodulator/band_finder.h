@@ -42,9 +42,11 @@ private:
         bands shape;
     };
 
+    void transform(const_planar frame);
     void choose(const bands& levels);
 
     spectrum d_spectrum{ spectrum::size };
+    planar_buffer d_clipped{ spectrum::size };
     history<bands, 8> d_powers;
     position d_measured = 0;
     std::vector<candidate> d_candidates;

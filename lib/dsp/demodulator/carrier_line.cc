@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/demodulator/carrier_line.h"
 
+#include <numeric>
+
 namespace gr::robust::dsp {
 namespace {
 
@@ -11,14 +13,26 @@ constexpr line_tracker::costs moving{ 0.25f, 6 };
 constexpr float significant_nats = 16;
 /// The noise bandwidth of the Hann window leaves this share of a frame.
 constexpr float coherent_share = 2.0f / 3;
-/// The square of a staggered signal is far from flat, except this close to its line.
-constexpr float staggered_search = 0.03f;
-/// Nor is its noise Gaussian, so a move needs this much more evidence.
+/// A staggered signal's square is no Gaussian noise, so a move needs this much more evidence.
 constexpr float staggered_caution = 4;
 /// Enough bins to measure the noise by.
 constexpr float narrowest_search = 0.06f;
 /// Of a symbol at unit power. Beyond it lie impulses.
 constexpr float highest_power = 4;
+
+/// The mean of the bins that hold no line. Each round limits those far above the last.
+float noise_floor(const float* powers, index count)
+{
+    float floor = std::reduce(powers, powers + count) / static_cast<float>(count);
+    for (int round = 0; round < 3; ++round) {
+        const float limit = 4 * floor;
+        const auto limited = [limit](float power) { return std::min(power, limit); };
+        floor =
+            std::transform_reduce(powers, powers + count, 0.0f, std::plus(), limited) /
+            static_cast<float>(count);
+    }
+    return floor;
+}
 
 line_tracker::costs costs_for(const waveform& signal)
 {
@@ -28,14 +42,17 @@ line_tracker::costs costs_for(const waveform& signal)
 
 } // namespace
 
-carrier_line::carrier_line(stage& input, const clock_recovery& clock,
+carrier_line::carrier_line(stage& input,
+                           const clock_recovery& clock,
                            const waveform& signal,
                            const slicer& points)
     : stage(1024),
-      d_input(input), d_clock(clock),
+      d_input(input),
+      d_clock(clock),
       d_estimator(points.alphabet(), 0),
+      d_peak_power(points.alphabet().peak_power),
       d_twist(signal.twist),
-      d_search(signal.is_staggered() ? staggered_search
+      d_search(signal.is_staggered() ? signal.centre_error()
                                      : std::max(signal.max_offset, narrowest_search)),
       d_tracker(num_bins, lag, costs_for(signal))
 {
@@ -50,12 +67,19 @@ bool carrier_line::step()
     const const_planar in = d_input.at(2 * end());
     const float gain = d_clock.around(end()).gain();
     const planar out = append(count);
+    if (order() != 2 && order() != 4) {
+        for (index t = 0; t < count; ++t) {
+            out.set(t, d_estimator.raised(gain * in[2 * t]));
+        }
+        return true;
+    }
+    // Plain powers are quicker. The square also cancels a staggered symbol's neighbours.
+    const float limit = order() == 2 ? highest_power : d_peak_power;
+    const bool twice = order() == 4;
     for (index t = 0; t < count; ++t) {
         const complex x = gain * in[2 * t];
-        // The plain square is the best at low SNR, and cancels a staggered neighbour.
-        out.set(t,
-                order() == 2 ? x * x * (highest_power / std::max(power_of(x), highest_power))
-                             : d_estimator.raised(x));
+        const complex square = x * x * (limit / std::max(power_of(x), limit));
+        out.set(t, twice ? square * square : square);
     }
     return true;
 }
@@ -93,7 +117,7 @@ void carrier_line::measure(position number)
     for (index i = 0; i < count; ++i) {
         powers[i] = power_of(d_spectrum[(lowest + i) * (spectrum::size / num_bins)]);
     }
-    const float unit = median_to_mean / (median_of(powers.data(), count) + 1e-3f);
+    const float unit = 1 / (noise_floor(powers.data(), count) + 1e-3f);
     const index shift = lowest - bin_of(d_twist) + num_bins / 2;
     d_nats[number].fill(0);
     for (index i = 0; i < count; ++i) {

@@ -22,7 +22,10 @@ public:
     };
 
     /// `input` is the clock's samples, or a filtered copy.
-    carrier_line(stage& input, const clock_recovery& clock, const waveform& signal, const slicer& points);
+    carrier_line(stage& input,
+                 const clock_recovery& clock,
+                 const waveform& signal,
+                 const slicer& points);
 
     int order() const { return d_estimator.order(); }
     /// The line's angle when the carrier's phase is 0, in turns.
@@ -45,6 +48,7 @@ private:
     stage& d_input;
     const clock_recovery& d_clock;
     mth_power_estimator d_estimator;
+    float d_peak_power;
     float d_twist;
     float d_search; // to either side of the band's centre, in cycles a symbol
     spectrum d_spectrum{ frame_symbols };

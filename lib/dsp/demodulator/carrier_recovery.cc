@@ -22,12 +22,14 @@ constexpr index longest_fade = 4;
 
 } // namespace
 
-carrier_recovery::carrier_recovery(stage& input, const clock_recovery& clock,
+carrier_recovery::carrier_recovery(stage& input,
+                                   const clock_recovery& clock,
                                    const waveform& signal,
                                    const slicer& points,
                                    bool coherent)
     : stage(2048),
-      d_input(input), d_clock(clock),
+      d_input(input),
+      d_clock(clock),
       d_line(input, clock, signal, points),
       d_coherent(coherent),
       d_twist(signal.twist),
@@ -65,9 +67,13 @@ void carrier_recovery::follow_frequency(position number, planar out)
     const bool is_new_burst = level > d_level && similarity(level, d_level) < 0.3f;
     d_level = level;
     if (d_hops_without_line >= longest_fade) {
-        d_followed = found.is_significant ? found.frequency : d_line.centre_of(number + 1);
-        const float tolerance = found.is_significant ? receiver_offset : is_new_burst ? 0 : centre_tolerance;
-        d_frequency = std::abs(d_followed - d_frequency) > tolerance ? d_followed : d_frequency;
+        d_followed =
+            found.is_significant ? found.frequency : d_line.centre_of(number + 1);
+        const float tolerance = found.is_significant ? receiver_offset
+                                : is_new_burst       ? 0
+                                                     : centre_tolerance;
+        d_frequency =
+            std::abs(d_followed - d_frequency) > tolerance ? d_followed : d_frequency;
     } else if (found.is_significant) {
         const float error = found.frequency - d_followed;
         const float move = std::abs(error) > retuning ? error : error / 32;
@@ -76,7 +82,8 @@ void carrier_recovery::follow_frequency(position number, planar out)
     }
     d_hops_without_line =
         found.is_significant ? 0 : std::min(d_hops_without_line + 1, longest_fade);
-    condition(out, 2 * hop, { no_limit, 1, static_cast<float>(d_phase), d_frequency / 2 }, out);
+    condition(
+        out, 2 * hop, { no_limit, 1, static_cast<float>(d_phase), d_frequency / 2 }, out);
     d_phase = wrapped(d_phase + static_cast<double>(d_frequency) * hop);
 }
 
@@ -130,7 +137,8 @@ void carrier_recovery::follow_phase(position number, planar out)
     for (const position other : { number - 1, number + 1 }) {
         const float frequency = d_line[other].frequency;
         const double difference = wrapped(order * (frequency - own.frequency));
-        if (other >= 0 && std::abs(difference) * static_cast<double>(reach * group) > 0.1) {
+        if (other >= 0 &&
+            std::abs(difference) * static_cast<double>(reach * group) > 0.1) {
             improve(best, number, frequency, reach);
         }
     }

@@ -11,7 +11,8 @@ class carrier_recovery final : public stage
 public:
     /// Unless it is `coherent` it removes only the frequency, smoothly, and leaves the phase
     /// to the PLL of a receiver.
-    carrier_recovery(stage& input, const clock_recovery& clock,
+    carrier_recovery(stage& input,
+                     const clock_recovery& clock,
                      const waveform& signal,
                      const slicer& points,
                      bool coherent);
@@ -57,7 +58,7 @@ private:
     double d_phase = 0; // of the next symbol, in turns
     float d_frequency;
     float d_followed = 0; // the line, smoothed
-    float d_level = 0; // of the last hop
+    float d_level = 0;    // of the last hop
     index d_hops_without_line;
 };
 

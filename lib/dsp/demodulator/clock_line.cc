@@ -10,14 +10,13 @@ namespace {
 constexpr float noise_deviation = 0.06f;
 /// The same for a staggered signal's, whose frames overlap.
 constexpr float staggered_deviation = 4;
-/// Twice the band finder's error, in cycles a symbol.
-constexpr float staggered_search = 0.1f;
 
 } // namespace
 
-clock_line::clock_line(matched_filter& input, bool staggered)
+clock_line::clock_line(matched_filter& input, const waveform& signal)
     : d_input(input),
-      d_staggered(staggered)
+      d_staggered(signal.is_staggered()),
+      d_search(2 * signal.centre_error())
 {
 }
 
@@ -47,8 +46,9 @@ void clock_line::measure(position number)
     }
     d_cells[number] = { powers[0] + powers[1] + powers[2] + powers[3],
                         0,
-                        d_staggered ? staggered_line(number)
-                                    : complex(powers[0] - powers[2], powers[3] - powers[1]) };
+                        d_staggered
+                            ? staggered_line(number)
+                            : complex(powers[0] - powers[2], powers[3] - powers[1]) };
 }
 
 /// The power of OQPSK and MSK has no line. Their square has two, half a symbol rate to
@@ -65,7 +65,7 @@ complex clock_line::staggered_line(position number)
     }
     d_spectrum.transform(d_squares);
     const index centre = std::lround(2 * d_input.centre(middle).best * bins_per_rate);
-    const index span = std::lround(staggered_search * bins_per_rate);
+    const index span = std::lround(d_search * bins_per_rate);
     complex best;
     float total = 1e-20f;
     for (index bin = centre - span; bin <= centre + span; ++bin) {

@@ -19,14 +19,17 @@ public:
         complex line;    ///< relative to the level; noise gives it a variance of about 1
     };
 
-    clock_line(matched_filter& input, bool staggered);
+    clock_line(matched_filter& input, const waveform& signal);
 
     /// Completes the cells before this one. Returns false if that needs more input.
     bool extend_to(position wanted);
     const cell& operator[](position number) const { return d_cells[number]; }
 
     /// In symbols.
-    index latency() const { return (level_reach + 1) * cell_symbols + reach() / working_sps; }
+    index latency() const
+    {
+        return (level_reach + 1) * cell_symbols + reach() / working_sps;
+    }
 
 private:
     static constexpr index level_reach = 6;
@@ -39,6 +42,7 @@ private:
 
     matched_filter& d_input;
     bool d_staggered;
+    float d_search; // for twice the carrier, in cycles a symbol
     history<cell, 128> d_cells;
     position d_measured = 0;
     spectrum d_spectrum{ spectrum::size };

@@ -26,11 +26,11 @@ constexpr float tolerated_rate = 1e-3f;
 
 } // namespace
 
-clock_recovery::clock_recovery(matched_filter& input, bool staggered, bool phase)
+clock_recovery::clock_recovery(matched_filter& input, const waveform& signal, bool phase)
     : stage(4096),
       d_input(input),
       d_finds_phase(phase),
-      d_line(input, staggered),
+      d_line(input, signal),
       d_tracker(rates.count, 0, moving),
       d_window(fft::window::hann(window + 2))
 {
@@ -39,7 +39,8 @@ clock_recovery::clock_recovery(matched_filter& input, bool staggered, bool phase
 /// A burst may fill only a little of its first cell and its last.
 float clock_recovery::level_at(position cell) const
 {
-    return std::max({ d_line[cell - 1].level, d_line[cell].level, d_line[cell + 1].level });
+    return std::max(
+        { d_line[cell - 1].level, d_line[cell].level, d_line[cell + 1].level });
 }
 
 /// Fills d_weighted with the lines around a cell, and returns the variance of their sum.
@@ -76,9 +77,10 @@ double clock_recovery::nearest_symbol(double time)
     const float variance = weigh(middle);
     follow_rate(level_at(middle), variance);
     // Turned so that the sum is the line at `time`.
-    const auto cells = static_cast<float>(
-        time / block_symbols - static_cast<double>(middle - reach) - 0.5);
-    condition(d_weighted, window, { no_limit, 1, -cells * d_frequency, d_frequency }, d_turned);
+    const auto cells = static_cast<float>(time / block_symbols -
+                                          static_cast<double>(middle - reach) - 0.5);
+    condition(
+        d_weighted, window, { no_limit, 1, -cells * d_frequency, d_frequency }, d_turned);
     complex line;
     for (index i = 0; i < window; ++i) {
         line += d_turned[i];
@@ -99,7 +101,8 @@ bool clock_recovery::step()
     }
     const double nearest = nearest_symbol(expected);
     const float rate = -d_frequency / (block_symbols + d_frequency);
-    if (d_finds_phase || (d_strength > certain_nats && std::abs(rate - d_rate) > tolerated_rate)) {
+    if (d_finds_phase ||
+        (d_strength > certain_nats && std::abs(rate - d_rate) > tolerated_rate)) {
         d_rate = rate;
     }
     const double next = d_finds_phase ? nearest : expected;
@@ -107,9 +110,10 @@ bool clock_recovery::step()
     const auto middle = static_cast<position>((d_time + next) / 2 * working_sps);
     const position cell = middle / clock_line::cell_samples;
     d_blocks[number] = { d_time,
-                         period, d_rate,
+                         period,
+                         d_rate,
                          level_at(cell),
- similarity(d_line[cell].level, level_at(cell)),
+                         similarity(d_line[cell].level, level_at(cell)),
                          d_input.centre(middle),
                          d_strength > significant_nats };
 

@@ -18,8 +18,8 @@ public:
     struct block {
         double time = 0; ///< of the first symbol
         double period = 1;
-        float rate = 0;   ///< by how much the clock's period exceeds 1, with no jitter
-        float level = 0;  ///< the signal's power; next to a burst, that burst's
+        float rate = 0;     ///< by how much the clock's period exceeds 1, with no jitter
+        float level = 0;    ///< the signal's power; next to a burst, that burst's
         float presence = 0; ///< from 0 to 1: how far its own power is that level
         band_finder::estimate centre;
         bool has_clock = false;
@@ -29,7 +29,7 @@ public:
 
     /// Unless it finds the `phase`, it only takes a large error off the rate. A trained receiver
     /// finds the rest itself, even where the line is too weak to show.
-    clock_recovery(matched_filter& input, bool staggered, bool phase);
+    clock_recovery(matched_filter& input, const waveform& signal, bool phase);
 
     /// Of a symbol that has been made.
     const block& around(position symbol) const

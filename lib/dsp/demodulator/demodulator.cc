@@ -14,7 +14,7 @@ namespace gr::robust::dsp {
 namespace {
 
 /// Half a symbol apart.
-constexpr int smoothing_taps = 15;
+constexpr int smoothing_taps = 13;
 constexpr int adaptive_taps = 21;
 
 demodulator_options with_defaults(demodulator_options options)
@@ -43,8 +43,9 @@ demodulator::demodulator(const demodulator_design& design)
     }
     constexpr double slowest_clock = 1.01;
     const double symbols = d_delay + static_cast<double>(d_last->latency());
-    d_latency = d_mixer->latency() +
-                std::lround(slowest_clock * (symbols * d_signal.sps + block_symbols * d_sps));
+    d_latency =
+        d_mixer->latency() +
+        std::lround(slowest_clock * (symbols * d_signal.sps + block_symbols * d_sps));
 
     if (bit_labels(design.labels).is_binary()) {
         d_demapper.emplace(design.points, design.labels);
@@ -84,19 +85,20 @@ symbol_stage& demodulator::build_receiver(const demodulator_design& design)
 {
     const demodulator_options& options = design.options;
     const bool trained = is_trained(design);
-    const auto add_adaptive = [&](const adaptive_receiver::source& input) -> symbol_stage& {
-        d_receiver = &add<adaptive_receiver>(
-            input,
-            d_signal,
-            design.labels,
-            trained ? design.training_sequence : std::vector<complex>(),
-            with_defaults(options));
+    const auto add_adaptive =
+        [&](const adaptive_receiver::source& input) -> symbol_stage& {
+        d_receiver = &add<adaptive_receiver>(input,
+                                             d_signal,
+                                             design.labels,
+                                             trained ? design.training_sequence
+                                                     : std::vector<complex>(),
+                                             with_defaults(options));
         return *d_receiver;
     };
     if (d_filter == nullptr) {
         return add_adaptive({ *d_mixer, 1 }); // There is no clock to find.
     }
-    auto& clock = add<clock_recovery>(*d_filter, d_signal.is_staggered(), !trained);
+    auto& clock = add<clock_recovery>(*d_filter, d_signal, !trained);
     d_delay += static_cast<double>(clock.latency());
     // Dense constellations have too little margin for decisions through an unknown channel.
     const bool smoothing = !trained && options.receiver == "auto" &&
@@ -140,7 +142,8 @@ void demodulator::finish() { d_mixer->input().finish(); }
 bool demodulator::is_past_end(index t) const
 {
     return d_mixer->input().finished() &&
-           (pushed() == 0 || notes(t).time * d_signal.sps >= static_cast<double>(pushed()));
+           (pushed() == 0 ||
+            notes(t).time * d_signal.sps >= static_cast<double>(pushed()));
 }
 
 index demodulator::next()
@@ -163,14 +166,16 @@ index demodulator::next()
 position demodulator::end_of(index t) const
 {
     const double midway = (notes(t).time + notes(t + 1).time) / 2 * d_signal.sps;
-    return is_past_end(t + 1) ? pushed() : std::max<position>(std::llround(std::ceil(midway)), 0);
+    return is_past_end(t + 1) ? pushed()
+                              : std::max<position>(std::llround(std::ceil(midway)), 0);
 }
 
 const float* demodulator::soft_bits()
 {
     if (d_receiver != nullptr && d_receiver->has_soft_bits()) {
         for (index t = 0; t < d_count; ++t) {
-            std::copy_n(d_receiver->soft_bits(d_first + t), bits(), &d_soft_bits[t * bits()]);
+            std::copy_n(
+                d_receiver->soft_bits(d_first + t), bits(), &d_soft_bits[t * bits()]);
         }
     } else {
         d_demapper->demap(d_symbols.data(), d_count, d_soft_bits.data());

@@ -40,9 +40,9 @@ namespace {
 
 /// In symbol rates. A roll-off of 0.5 at the largest offset ends where the edge begins.
 constexpr double cutoff = 1.5;
-constexpr double transition = 0.4;
+constexpr double transition = 0.48;
 /// In cycles a sample, for a signal that nearly fills the input's band.
-constexpr double widest_transition = 0.09;
+constexpr double widest_transition = 0.1;
 /// The timing error is then below -60 dB.
 constexpr double phases_per_symbol = 512;
 
@@ -54,7 +54,8 @@ down_converter::down_converter(stage& input, double sps, double room)
     : stage(4096),
       d_input(input),
       d_step(sps / working_sps),
-      d_num_phases(static_cast<index>(std::ceil(phases_per_symbol / sps)))
+      d_phase_bits(std::max(std::ilogb(phases_per_symbol / sps) + 1, 0)),
+      d_num_phases(index{ 1 } << d_phase_bits)
 {
     const auto phases = static_cast<double>(d_num_phases);
     const std::vector<float> prototype =
@@ -91,10 +92,9 @@ bool down_converter::step()
     std::array<index, block_samples> starts{};
     std::array<const float*, block_samples> filters{};
     for (index n = 0; n < block_samples; ++n) {
-        const auto at = static_cast<unsigned>(origin + static_cast<double>(n) * stride);
-        const auto phases = static_cast<unsigned>(d_num_phases);
-        starts[n] = static_cast<index>(at / phases) + 1 - d_length / 2;
-        filters[n] = d_filters.data() + at % phases * d_length;
+        const auto at = static_cast<index>(origin + static_cast<double>(n) * stride);
+        starts[n] = (at >> d_phase_bits) + 1 - d_length / 2;
+        filters[n] = d_filters.data() + (at & (d_num_phases - 1)) * d_length;
     }
     if (!d_input.extend_to(first + starts.back() + d_length)) {
         return false;

@@ -25,6 +25,7 @@ private:
 
     stage& d_input;
     double d_step; // input samples for each output
+    int d_phase_bits;
     index d_num_phases;
     index d_length; // of each phase's filter
     std::vector<float> d_filters;

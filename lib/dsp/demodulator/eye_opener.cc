@@ -13,6 +13,9 @@ constexpr float helpful = 0.7f;
 constexpr float useless = 0.9f;
 /// Rounds of fitting for each block, until it helps.
 constexpr int first_rounds = 3;
+/// In blocks. If an attempt fails, the dispersion is noise, and the next can wait.
+constexpr index attempt_length = 16;
+constexpr index attempt_spacing = 128;
 
 } // namespace
 
@@ -63,7 +66,10 @@ void eye_opener::learn(position number)
     }
     now.level = burst.level;
     now.plain += (plain - now.plain) / 3;
-    if (!now.helps && (now.plain < open_dispersion || (now.plain > noise_dispersion && !burst.has_clock))) {
+    const bool is_promising =
+        now.plain > open_dispersion && (now.plain < noise_dispersion || burst.has_clock);
+    const bool is_due = (number - now.first) % attempt_spacing < attempt_length;
+    if (!now.helps && !(is_promising && is_due)) {
         now.filtered = now.plain;
         return;
     }
@@ -71,9 +77,12 @@ void eye_opener::learn(position number)
     now.helps = now.filtered < (now.helps ? useless : helpful) * now.plain;
     for (int round = now.helps ? 1 : first_rounds; round > 0; --round) {
         d_fit.begin_window();
-        for (position other = std::max(now.first, number + 1 - window); other <= number; ++other) {
+        for (position other = std::max(now.first, number + 1 - window); other <= number;
+             ++other) {
             const float error = filter(other, now);
-            d_fit.observe(other, { samples_of(other), d_gains.data(), d_symbols, d_weights.data() });
+            d_fit.observe(
+                other,
+                { samples_of(other), d_gains.data(), d_symbols, d_weights.data() });
             d_fit.include(other, 1 / (error + 1e-3f));
         }
         d_fit.solve(now.taps());
@@ -96,7 +105,8 @@ bool eye_opener::step()
     }
     const planar out = append(2 * block_symbols);
     if (state& best = d_states[newest]; best.helps) {
-        combine({ { best.taps() }, { samples_of(number) }, num_taps, 2 * block_symbols }, out);
+        combine({ { best.taps() }, { samples_of(number) }, num_taps, 2 * block_symbols },
+                out);
     } else {
         copy(samples_of(number) + num_taps / 2, 2 * block_symbols, out);
     }

@@ -30,8 +30,10 @@ private:
     index d_num_bins;
     index d_lag;
     costs d_costs;
-    std::vector<float> d_scores; // of the best path to each bin, for the last lag + 1 calls
+    std::vector<float>
+        d_scores; // of the best path to each bin, for the last lag + 1 calls
     std::vector<float> d_reached;
+    std::vector<float> d_slope;
     index d_newest = 0;
 };
 

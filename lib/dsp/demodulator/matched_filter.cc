@@ -55,9 +55,10 @@ matched_filter::matched_filter(stage& input, const waveform& signal)
 
 double matched_filter::latency() const
 {
-    const index ahead = d_finder.is_needed()
-                            ? (band_finder::reach + 2) * band_finder::hop - band_finder::hop / 2
-                            : block_samples + half_length();
+    const index ahead =
+        d_finder.is_needed()
+            ? (band_finder::reach + 2) * band_finder::hop - band_finder::hop / 2
+            : block_samples + half_length();
     return static_cast<double>(ahead) / working_sps;
 }
 

@@ -27,10 +27,12 @@ bool mixer::step()
         }
     }
     if (count == 0) {
-        fill_zeros(append(offset_corrector::block_samples), offset_corrector::block_samples);
+        fill_zeros(append(offset_corrector::block_samples),
+                   offset_corrector::block_samples);
         return true;
     }
-    const auto phase = static_cast<float>(wrapped(d_carrier * static_cast<double>(end())));
+    const auto phase =
+        static_cast<float>(wrapped(d_carrier * static_cast<double>(end())));
     const conditioning turn{ no_limit, 1, phase, static_cast<float>(d_carrier) };
     condition(d_blanker.samples(), count, turn, append(count));
     return true;

@@ -26,7 +26,7 @@ constexpr float least_error = 1e-5f;
 
 domain domain_of(const slicer& points, bool has_carrier)
 {
-    return !has_carrier                       ? domain::real
+    return !has_carrier                        ? domain::real
            : is_real(points.alphabet().points) ? domain::real_output
                                                : domain::full;
 }
@@ -136,8 +136,11 @@ void smoothing_equalizer::observe(position number)
 {
     load(number);
     judge(d_taps, d_fitted);
-    judge(d_transparent, d_plain);
-    trial& best = d_fitted.error < d_plain.error ? d_fitted : d_plain;
+    const bool in_doubt = d_fitted.error > beyond_doubt * d_lock_error;
+    if (in_doubt) {
+        judge(d_transparent, d_plain);
+    }
+    trial& best = in_doubt && d_plain.error < d_fitted.error ? d_plain : d_fitted;
     error_weight(criterion::correntropy, best.error)
         .apply(best.errors.data(), block_symbols, d_weights.data());
     const planar desired = best.decisions;
@@ -145,7 +148,8 @@ void smoothing_equalizer::observe(position number)
         desired.re[t] += best.mean;
         d_weights[t] *= d_presence[t];
     }
-    d_fit.observe(number, { samples_of(number), d_gains.data(), desired, d_weights.data() });
+    d_fit.observe(number,
+                  { samples_of(number), d_gains.data(), desired, d_weights.data() });
     d_quality[number] = { d_level, best.error };
 }
 
@@ -171,9 +175,18 @@ bool smoothing_equalizer::step()
     for (; d_observed <= number + reach; ++d_observed) {
         observe(d_observed);
     }
-    fit(number);
-    for (int round = 1; round < most_rounds &&
-                        d_fitted.error < thresholds::clearly_better * d_quality[number].error;
+    // Clean taps are worth a new fit only half of the time.
+    const bool may_rest = number % 2 == 1 && d_status.locked;
+    if (may_rest) {
+        load(number);
+        judge(d_taps, d_fitted);
+    }
+    if (!may_rest || d_fitted.error > beyond_doubt * d_lock_error) {
+        fit(number);
+    }
+    for (int round = 1;
+         round < most_rounds &&
+         d_fitted.error < thresholds::clearly_better * d_quality[number].error;
          ++round) {
         for (position other = number; other <= number + reach; ++other) {
             observe(other);
@@ -197,10 +210,12 @@ bool smoothing_equalizer::is_locked(position number) const
         const float weight = similarity(d_quality[other].level, d_quality[number].level);
         error += weight * d_quality[other].error;
         weights += weight;
-        is_clean = is_clean || (weight > 0.5f && d_quality[other].error < beyond_doubt * d_lock_error);
+        is_clean = is_clean || (weight > 0.5f &&
+                                d_quality[other].error < beyond_doubt * d_lock_error);
     }
     error = std::max(error / weights, d_fitted.error / thresholds::usual);
-    const bool has_clock = d_clock.around(number * block_symbols + block_symbols / 2).has_clock;
+    const bool has_clock =
+        d_clock.around(number * block_symbols + block_symbols / 2).has_clock;
     return error < d_lock_error && (has_clock || is_clean);
 }
 
@@ -209,12 +224,15 @@ void smoothing_equalizer::report(position number)
     const position first = number * block_symbols;
     // A carrier alone fits any constellation. Where it turns, it may pass for data.
     const bool is_tone = classify(at(first), block_symbols) == pattern::tone;
-    const bool locked = !std::exchange(d_was_tone, is_tone) && !is_tone && is_locked(number);
-    d_mean_error += (d_fitted.error - d_mean_error) * (locked && !d_status.locked ? 1 : 0.0625f);
+    const bool locked =
+        !std::exchange(d_was_tone, is_tone) && !is_tone && is_locked(number);
+    d_mean_error +=
+        (d_fitted.error - d_mean_error) * (locked && !d_status.locked ? 1 : 0.0625f);
     const float offset = d_carrier != nullptr ? d_carrier->offset(first) : 0;
     const bool may_have_slipped =
-        locked && (d_status.locked ? std::abs(offset - d_status.carrier_offset) > harmless_step
-                                   : d_status.dropouts > 0);
+        locked &&
+        (d_status.locked ? std::abs(offset - d_status.carrier_offset) > harmless_step
+                         : d_status.dropouts > 0);
     d_status.slips += may_have_slipped ? 1 : 0;
     d_status.dropouts += d_status.locked && !locked ? 1 : 0;
     d_status.locked = locked;
@@ -222,7 +240,9 @@ void smoothing_equalizer::report(position number)
     d_status.carrier_offset = offset;
     d_status.clock_error_ppm = 1e6f * d_clock.around(first).rate;
     for (position symbol = first; symbol < first + block_symbols; ++symbol) {
-        d_notes[symbol] = { d_clock.time_of(symbol), locked && d_presence[symbol - first] > 0.25f, may_have_slipped && symbol == first };
+        d_notes[symbol] = { d_clock.time_of(symbol),
+                            locked && d_presence[symbol - first] > 0.25f,
+                            may_have_slipped && symbol == first };
     }
 }
 

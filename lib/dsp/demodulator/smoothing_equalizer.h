@@ -34,7 +34,9 @@ private:
 
     /// One filter's result on a block.
     struct trial {
-        planar_buffer symbols{ block_symbols }; ///< with the block's own gain and mean removed
+        planar_buffer symbols{
+            block_symbols
+        }; ///< with the block's own gain and mean removed
         planar_buffer decisions{ block_symbols };
         float_buffer errors{ block_symbols }; ///< |e|^2
         float error = 1;

@@ -10,11 +10,11 @@ spectrum::spectrum(index frame_size)
 {
 }
 
-void spectrum::transform(const_planar frame, float gain)
+void spectrum::transform(const_planar frame)
 {
     const auto count = static_cast<index>(d_window.size());
     for (index n = 0; n < count; ++n) {
-        d_bins[n] = frame[n] * (gain * d_window[n]);
+        d_bins[n] = frame[n] * d_window[n];
     }
     std::fill(d_bins.begin() + count, d_bins.end(), 0);
     d_fourier.transform(d_bins.data(), size);

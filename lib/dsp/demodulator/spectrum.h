@@ -16,7 +16,7 @@ public:
 
     explicit spectrum(index frame_size);
 
-    void transform(const_planar frame, float gain = 1);
+    void transform(const_planar frame);
 
     /// Bin k is at k / size cycles an item. It may be negative.
     complex operator[](index bin) const { return d_bins[bin & (size - 1)]; }

@@ -65,7 +65,8 @@ template <typename Record, std::size_t Size>
 class history
 {
 public:
-    static_assert((Size & (Size - 1)) == 0, "negative numbers wrap only on a power of two");
+    static_assert((Size & (Size - 1)) == 0,
+                  "negative numbers wrap only on a power of two");
 
     Record& operator[](position number) { return d_records[slot(number)]; }
     const Record& operator[](position number) const { return d_records[slot(number)]; }
@@ -89,10 +90,9 @@ constexpr float no_limit = 1e18f;
 /// equal, 0.6 at 3 dB and 0.01 at 10 dB. With this weight no window reaches into a gap.
 inline float similarity(float power, float other)
 {
-    const float ratio = (std::min(power, other) + least_power) /
-                        (std::max(power, other) + least_power);
-    const float overlap = 4 * ratio / ((1 + ratio) * (1 + ratio));
-    return ratio > 1e-4f ? (overlap * overlap) * (overlap * overlap) : 0;
+    const float share = (power + least_power) / (power + other + 2 * least_power);
+    const float overlap = std::max(4 * share * (1 - share), 1e-3f); // no denormals
+    return (overlap * overlap) * (overlap * overlap);
 }
 
 /// The difference from the nearest whole number.

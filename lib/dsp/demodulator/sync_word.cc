@@ -22,7 +22,8 @@ sync_word::sync_word(symbol_stage& input,
 {
     for (index t = 0; t < d_length; ++t) {
         const complex symbol = word[t] / points.scale();
-        require(power_of(symbol - points.nearest(symbol)) < points.min_distance_squared() / 16,
+        require(power_of(symbol - points.nearest(symbol)) <
+                    points.min_distance_squared() / 16,
                 "a training_sequence that is used as a sync word",
                 "made of the constellation's points",
                 word[t]);
@@ -33,8 +34,8 @@ sync_word::sync_word(symbol_stage& input,
           d_matched,
           d_length);
     // Of noise, the word explains more than a share s with probability (1 - s)^freedom.
-    const float freedom =
-        static_cast<float>(d_length - 1) / (is_real(points.alphabet().points) ? 2.0f : 1.0f);
+    const float freedom = static_cast<float>(d_length - 1) /
+                          (is_real(points.alphabet().points) ? 2.0f : 1.0f);
     d_threshold = std::max(1 - std::pow(false_alarm_rate, 1 / freedom), 0.5f);
 }
 
@@ -56,7 +57,8 @@ bool sync_word::step()
     const planar out = append(block_symbols);
     for (index t = 0; t < block_symbols; ++t) {
         symbol_notes& its = d_notes[first + t] = d_input.notes(first + t);
-        const float share = power_of(d_sums[t]) / (real_inner(in + t, in + t, d_length) + 1e-30f);
+        const float share =
+            power_of(d_sums[t]) / (real_inner(in + t, in + t, d_length) + 1e-30f);
         if (share > d_threshold && first + t >= d_quiet_until) {
             const double turns = std::arg(d_sums[t]) / two_pi;
             d_turn = phasor_of(-std::round(turns * d_symmetry) / d_symmetry);

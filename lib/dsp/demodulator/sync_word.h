@@ -15,10 +15,15 @@ public:
     /// Of a longer word, the rest is not looked at.
     static constexpr index longest = 128;
 
-    sync_word(symbol_stage& input, const std::vector<complex>& word, const slicer& points);
+    sync_word(symbol_stage& input,
+              const std::vector<complex>& word,
+              const slicer& points);
 
     receiver_status status() const override;
-    index latency() const override { return d_input.latency() + block_symbols + d_length; }
+    index latency() const override
+    {
+        return d_input.latency() + block_symbols + d_length;
+    }
 
 private:
     static constexpr index block_symbols = 64;

@@ -24,7 +24,8 @@ void check_rates(const demodulator_design& design)
             rolloff);
     if (design.real_input && design.carrier != 0) {
         const double margin = 0.4 / design.sps;
-        require(std::abs(design.carrier) >= margin && std::abs(design.carrier) <= 0.5 - margin,
+        require(std::abs(design.carrier) >= margin &&
+                    std::abs(design.carrier) <= 0.5 - margin,
                 "the carrier of real samples",
                 "0, or at least 0.4 symbol rates from 0 and from half the sample rate",
                 design.carrier);
@@ -62,7 +63,10 @@ void require_real(const std::vector<complex>& points, const char* rule)
         sum += point;
         size += std::abs(point);
     }
-    require(is_real(points) && std::abs(sum) <= 1e-3f * size, "constellation", rule, "this one");
+    require(is_real(points) && std::abs(sum) <= 1e-3f * size,
+            "constellation",
+            rule,
+            "this one");
 }
 
 waveform staggered(const demodulator_design& design, waveform signal)
@@ -75,15 +79,18 @@ waveform staggered(const demodulator_design& design, waveform signal)
     require(design.sps >= 2, "sps", "at least 2 for OQPSK and MSK", design.sps);
     signal.twist = 0.25f;
     if (options.modulation == "msk") {
-        require(design.points.size() == 2, "constellation size", "2 for MSK", design.points.size());
+        require(design.points.size() == 2,
+                "constellation size",
+                "2 for MSK",
+                design.points.size());
         require_real(design.points, "BPSK for MSK");
         signal.shape = waveform::pulse::msk;
         return signal;
     }
     const float side = design.points.empty() ? 0 : std::abs(design.points[0].real());
     const auto is_corner = [&](complex point) {
-        return std::abs(complex(std::abs(point.real()) - side, std::abs(point.imag()) - side)) <
-               1e-3f * side;
+        return std::abs(complex(std::abs(point.real()) - side,
+                                std::abs(point.imag()) - side)) < 1e-3f * side;
     };
     require(design.points.size() == 4 &&
                 std::all_of(design.points.begin(), design.points.end(), is_corner),
@@ -114,15 +121,19 @@ waveform waveform_of(const demodulator_design& design)
     check_rates(design);
     check_receiver(design);
     const demodulator_options& options = design.options;
-    waveform signal{ design.sps,      waveform::pulse::root_raised_cosine,
-                     options.rolloff, static_cast<float>(options.max_offset),
-                     0,               design.points };
+    waveform signal{ design.sps,
+                     waveform::pulse::root_raised_cosine,
+                     options.rolloff,
+                     static_cast<float>(options.max_offset),
+                     0,
+                     design.points };
     const bool is_levels = design.real_input && design.carrier == 0;
     if (options.modulation == "linear") {
         if (is_levels) {
-            require_real(design.points,
-                         "real and centred on 0 for real samples with carrier 0, which are "
-                         "baseband levels");
+            require_real(
+                design.points,
+                "real and centred on 0 for real samples with carrier 0, which are "
+                "baseband levels");
             signal.shape = waveform::pulse::levels;
             signal.max_offset = 0;
         }

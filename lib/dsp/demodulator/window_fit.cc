@@ -53,9 +53,10 @@ void window_fit::observe(std::int64_t number, const observation& block)
                 multiply(gain_t, x.im + 2 * t, d_num_taps, row.re + d_num_taps);
                 multiply(gain_u, x.im + 2 * u, d_num_taps, row.im + d_num_taps);
             }
-            d_desired.set(t - first,
-                          { root_t * block.desired.re[t],
-                            root_u * (is_complex ? block.desired.im : block.desired.re)[u] });
+            d_desired.set(
+                t - first,
+                { root_t * block.desired.re[t],
+                  root_u * (is_complex ? block.desired.im : block.desired.re)[u] });
             own.covariance.add_row(is_complex ? block.weights[t]
                                               : block.weights[t] + block.weights[u]);
         }
@@ -95,8 +96,9 @@ void window_fit::solve(planar taps)
     d_window.covariance.solve(target, d_solution);
     for (index k = 0; k < d_num_taps; ++k) {
         const float quadrature = d_domain == domain::full ? d_solution[k].imag()
-                                 : d_domain == domain::real  ? 0
-                                                             : -d_solution[d_num_taps + k].real();
+                                 : d_domain == domain::real
+                                     ? 0
+                                     : -d_solution[d_num_taps + k].real();
         taps.set(k, { d_solution[k].real(), quadrature });
     }
 }

@@ -34,7 +34,8 @@ public:
         {
             const py::gil_scoped_release release;
             for (dsp::index consumed = 0; consumed < samples.size(); drain(made)) {
-                consumed += d_engine.push(samples.data() + consumed, samples.size() - consumed);
+                consumed +=
+                    d_engine.push(samples.data() + consumed, samples.size() - consumed);
             }
             if (is_last) {
                 d_engine.finish();
@@ -72,10 +73,12 @@ private:
                 }
                 made.locked.push_back(notes.locked ? 1 : 0);
             }
-            made.symbols.insert(made.symbols.end(), d_engine.symbols(), d_engine.symbols() + count);
+            made.symbols.insert(
+                made.symbols.end(), d_engine.symbols(), d_engine.symbols() + count);
             if (d_soft) {
                 const float* soft = d_engine.soft_bits();
-                made.soft_bits.insert(made.soft_bits.end(), soft, soft + count * d_engine.bits());
+                made.soft_bits.insert(
+                    made.soft_bits.end(), soft, soft + count * d_engine.bits());
             }
         }
     }
@@ -86,7 +89,8 @@ private:
 
 demodulator::input_type input_type_named(const std::string& name)
 {
-    dsp::require(name == "complex" || name == "float", "input_type", "complex or float", name);
+    dsp::require(
+        name == "complex" || name == "float", "input_type", "complex or float", name);
     return name == "float" ? demodulator::input_type::real : demodulator::input_type::iq;
 }
 
@@ -97,7 +101,8 @@ void bind_block(py::module_& module)
         module,
         "demodulator",
         "From raw IQ samples or receiver audio to equalized symbols, and soft bits on "
-        "output 1.\n\nThe arguments are those of demodulate(). input_type is complex or float.")
+        "output 1.\n\nThe arguments are those of demodulate(). input_type is complex or "
+        "float.")
         .def(py::init([](double sps,
                          const digital::constellation_sptr& constellation,
                          double carrier,
@@ -110,13 +115,18 @@ void bind_block(py::module_& module)
                          int num_taps,
                          int num_feedback_taps,
                          int status_interval) {
-                 auto block = demodulator::make(
-                     sps,
-                     constellation,
-                     carrier,
-                     to_list("training_sequence", training_sequence),
-                     input_type_named(input_type),
-                     { modulation, rolloff, max_offset, receiver, num_taps, num_feedback_taps });
+                 auto block =
+                     demodulator::make(sps,
+                                       constellation,
+                                       carrier,
+                                       to_list("training_sequence", training_sequence),
+                                       input_type_named(input_type),
+                                       { modulation,
+                                         rolloff,
+                                         max_offset,
+                                         receiver,
+                                         num_taps,
+                                         num_feedback_taps });
                  block->set_status_interval(status_interval);
                  return block;
              }),
@@ -136,9 +146,10 @@ void bind_block(py::module_& module)
         .def("status",
              &status_of<demodulator>,
              "Lock, EVM, the true sps and carrier, and counts, as a dictionary.")
-        .def("latency",
-             &demodulator::latency,
-             "The most input samples that must follow a symbol's own before it comes out.")
+        .def(
+            "latency",
+            &demodulator::latency,
+            "The most input samples that must follow a symbol's own before it comes out.")
         .def("status_interval",
              &demodulator::status_interval,
              "Symbols between status messages.")
@@ -168,14 +179,18 @@ void bind_demodulator(py::module_& module)
                          int num_feedback_taps,
                          bool soft) {
             return std::make_unique<demodulator_stream>(
-                dsp::demodulator_design{
-                    sps,
-                    points,
-                    labels,
-                    carrier,
-                    training_sequence,
-                    real_input,
-                    { modulation, rolloff, max_offset, receiver, num_taps, num_feedback_taps } },
+                dsp::demodulator_design{ sps,
+                                         points,
+                                         labels,
+                                         carrier,
+                                         training_sequence,
+                                         real_input,
+                                         { modulation,
+                                           rolloff,
+                                           max_offset,
+                                           receiver,
+                                           num_taps,
+                                           num_feedback_taps } },
                 soft);
         }))
         .def("process", &demodulator_stream::process);

@@ -50,7 +50,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_recording(parser)
     add = parser.add_argument
     rate = parser.add_mutually_exclusive_group()
-    rate.add_argument("--sps", type=positive, help="samples a symbol; need not be whole; default: found")
+    rate.add_argument(
+        "--sps", type=positive, help="samples a symbol; need not be whole; default: found"
+    )
     rate.add_argument("--symbol-rate", type=positive, metavar="BAUD")
     add("--sample-rate", type=positive, metavar="HZ", help="default: the file's")
     add(
@@ -82,7 +84,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=f"{', '.join(POINTS)}; default: the first that holds the known symbols",
     )
     add("--receiver", choices=("auto", *RECEIVERS), default="auto", help="default: auto")
-    add("--num-taps", type=within(1, 256), default=0, metavar="N", help="default: 15 or 21")
+    add("--num-taps", type=within(1, 256), default=0, metavar="N", help="default: 13 or 21")
     add("--num-feedback-taps", type=within(0, 64), default=0, metavar="N", help="default: 0")
     arguments.add_output(parser, "NAME.sigmf-meta, NAME.sigmf-data and NAME.png")
 
@@ -123,7 +125,8 @@ def describe(values: dict[str, Any]) -> str:
         "{symbols:,} symbols of {constellation}, {trainings} training sequence(s)",
         "locked on       {locked_symbols:,} symbols",
         "EVM             {evm_db:.1f} dB",
-        "symbol period   {sps:.6g} samples" + (", {symbol_rate:.6g} Bd" * ("symbol_rate" in values)),
+        "symbol period   {sps:.6g} samples"
+        + (", {symbol_rate:.6g} Bd" * ("symbol_rate" in values)),
         "carrier         {carrier:+.4g} cycles a sample"
         + (", {carrier_hz:+.6g} Hz" * ("carrier_hz" in values)),
     ]

@@ -106,7 +106,9 @@ def _line_heights(envelope: NDArray[Any], size: int) -> Spectrum:
     runs = np.pad(powers, ((0, 0), (0, -powers.shape[1] % RUN_BINS)), "reflect")
     medians = np.median(runs.reshape(len(runs), -1, RUN_BINS), axis=2)
     around = np.repeat(ndimage.maximum_filter1d(medians, 3), RUN_BINS, axis=1)
-    return np.asarray((powers / (around[:, : powers.shape[1]] + 1e-9 * powers.max() + 1e-30)).max(0))
+    return np.asarray(
+        (powers / (around[:, : powers.shape[1]] + 1e-9 * powers.max() + 1e-30)).max(0)
+    )
 
 
 def _lines(envelope: NDArray[Any]) -> Iterator[tuple[float, float]]:

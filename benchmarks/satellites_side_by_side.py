@@ -14,9 +14,12 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+import soundfile
 from gnuradio import blocks, digital, gr, robust
 from satellites.components.deframers import ax25_deframer
 from satellites.components.demodulators import bpsk_demodulator, fsk_demodulator
+from scipy import ndimage
 
 RATE = 48_000
 
@@ -41,30 +44,31 @@ DOWNLINKS = {
 }
 
 
-def count_frames(path: Path, *chain: Any) -> int:
+def count_frames(audio: list[float], *chain: Any) -> int:
     """Sent with or without the G3RUH scrambler."""
-    graph, store = gr.top_block(), blocks.message_debug()
-    graph.connect(blocks.wavfile_source(str(path)), *chain)
+    graph = gr.top_block()
+    graph.connect(blocks.vector_source_f(audio), *chain)
     deframers = [ax25_deframer(scrambled) for scrambled in (False, True)]
-    for deframer in deframers:
+    stores = [blocks.message_debug() for _ in deframers]  # One would stop with its first sender.
+    for deframer, store in zip(deframers, stores, strict=True):
         graph.connect(chain[-1], deframer)
         graph.msg_connect(deframer, "out", store, "store")
     graph.run()
-    return int(store.num_messages())
+    return sum(store.num_messages() for store in stores)
 
 
-def ours(path: Path, link: Downlink) -> int:
+def ours(audio: list[float], link: Downlink) -> int:
     bpsk = digital.constellation_bpsk().base()
     block = robust.demodulator(RATE / link.baud, bpsk, link.carrier_hz / RATE, input_type="float")
-    return count_frames(path, block, blocks.complex_to_real())
+    return count_frames(audio, block, blocks.complex_to_real())
 
 
-def theirs(path: Path, link: Downlink, settings: dict[str, Any]) -> int:
+def theirs(audio: list[float], link: Downlink, settings: dict[str, Any]) -> int:
     make = bpsk_demodulator if link.carrier_hz else fsk_demodulator
     parser = argparse.ArgumentParser()
     make.add_options(parser)
     parser.set_defaults(**settings)
-    return count_frames(path, make(link.baud, RATE, iq=False, options=parser.parse_args([])))
+    return count_frames(audio, make(link.baud, RATE, iq=False, options=parser.parse_args([])))
 
 
 def all_settings(link: Downlink) -> Iterator[dict[str, Any]]:
@@ -78,19 +82,35 @@ def all_settings(link: Downlink) -> Iterator[dict[str, Any]]:
         yield dict(zip(choices, values, strict=True))
 
 
-def compare(path: Path, link: Downlink) -> str:
-    best = max(theirs(path, link, settings) for settings in all_settings(link))
-    return f"{ours(path, link):14}{theirs(path, link, {}):16}{best:14}"
+def compare(audio: list[float], link: Downlink) -> str:
+    best = max(theirs(audio, link, settings) for settings in all_settings(link))
+    return f"{ours(audio, link):14}{theirs(audio, link, {}):16}{best:14}"
+
+
+def read(name: str, noise_db: list[float] | None) -> list[float]:
+    """The level is the recording's median energy in a symbol, over the added noise's density."""
+    audio, _ = soundfile.read(Path(os.environ["ROBUST_RECORDINGS"]) / f"{name}.wav")
+    if noise_db:
+        link = DOWNLINKS[name]
+        energy = np.median(ndimage.uniform_filter1d(audio**2, RATE // 10)) * RATE / link.baud
+        density = energy * 10 ** (-noise_db[link.carrier_hz == 0] / 10)
+        audio += np.random.default_rng(0).normal(0, np.sqrt(density / 2), len(audio))
+    return list(audio)
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--noise-db", type=float, nargs=2, metavar=("BPSK", "FSK"), help="add white noise"
+    )
+    noise_db = parser.parse_args().noise_db
     gr.logging().set_default_level(gr.log_levels.err)
     print(f"{'':16}{'demodulator':>14}{'gr-satellites':>16}{'at its best':>14}")
     for name, link in DOWNLINKS.items():
-        path = Path(os.environ["ROBUST_RECORDINGS"]) / f"{name}.wav"
         # gr-satellites' Python blocks are never freed, and each holds shared memory.
         with ProcessPoolExecutor(1) as fresh:
-            print(f"{name:16}{fresh.submit(compare, path, link).result()}", flush=True)
+            row = fresh.submit(compare, read(name, noise_db), link).result()
+        print(f"{name:16}{row}", flush=True)
 
 
 if __name__ == "__main__":

@@ -46,6 +46,12 @@ parameters:
     dtype: real
     default: '0.45'
     hide: part
+-   id: max_clock_error
+    label: Max. Clock Error
+    category: Options
+    dtype: real
+    default: '0.005'
+    hide: part
 -   id: receiver
     label: Receiver
     category: Options
@@ -96,6 +102,7 @@ asserts:
 - ${ receiver != 'detector' or len(training_sequence) >= 48 }
 - ${ rolloff == 0 or 0.1 <= rolloff <= 1 }
 - ${ 0 <= max_offset <= 0.5 }
+- ${ 0 <= max_clock_error <= 0.005 }
 - ${ 0 <= num_taps <= 256 }
 - ${ 0 <= num_feedback_taps <= 64 }
 - ${ status_interval >= 0 }
@@ -112,6 +119,7 @@ templates:
             modulation="${modulation}",
             rolloff=${rolloff},
             max_offset=${max_offset},
+            max_clock_error=${max_clock_error},
             receiver="${receiver}",
             num_taps=${num_taps},
             num_feedback_taps=${num_feedback_taps},
@@ -123,7 +131,7 @@ templates:
 documentation: |-
     From raw IQ samples or receiver audio to equalized symbols, with nothing to tune. It removes DC, IQ imbalance and impulses, filters, and finds the clock, the carrier and the channel from both sides of each symbol, so a burst loses no opening.
 
-    Samples/Symbol: any number from 1.2 to 1000, right to 0.5%.
+    Samples/Symbol: any number from 1.2 to 1000, right to Max. Clock Error (0.5%).
     Constellation: a Constellation Object. Use BPSK for 2-level FSK and for MSK.
     Carrier: the signal's frequency over the sample rate, right to Max. Offset. A float input with carrier 0 is baseband levels, such as an FM receiver's output.
     Training Sequence: optional. From 48 symbols it trains the receiver. From 24 it is a sync word, which resolves the rotation. Each one found is tagged corr_est.

@@ -95,7 +95,7 @@ class Burst:
         return turn * choice[first : first + len(sent)]
 
     def loss_db(self, sent, symbols):
-        """From the ideal receiver's EVM. For real symbols, half of a carrier's noise is harmless."""
+        """From the ideal receiver's EVM. Real symbols escape half of a carrier's noise."""
         is_halved = self.kind != "levels" and not self.points.imag.any()
         error = power((self.align(sent, symbols) - sent)[2:-2])
         return decibels(error * (2 if is_halved else 1)) + self.snr_db

@@ -10,6 +10,7 @@ import companion
 import numpy as np
 from gnuradio import digital, gr_unittest
 from gnuradio.robust.experiments import packets
+from signals import recording
 
 FOLDER = Path(companion.SCRATCH.name)
 DRIVER = """
@@ -112,6 +113,13 @@ result = [top.receiver.status()["packet_error_rate"], time.monotonic() - start]
         error_rate, seconds = drive("packet_loopback", script)
         self.assertLess(error_rate, 0.1)
         self.assertLess(seconds, 1)
+
+    def test_the_satellite_examples_print_the_recorded_frames(self):
+        for name, wav, frames in (("bpsk", "picsat_9k6", 57), ("fsk", "tigrisat", 4)):
+            path = recording(f"{wav}.wav")
+            compile_example(f"satellite_{name}")
+            printed = companion.run_python(f"satellite_{name}.py", "--path", path, folder=FOLDER)
+            self.assertEqual(len(re.findall(r"pdu.length", printed)), frames)
 
     def test_packet_replay_reads_a_recording(self):
         bursts = packets.transmit(

@@ -52,7 +52,7 @@ HINTS |= {"num_sources": None, "wanted_band": None, "wanted_preamble": None}
 BURSTS = {"constellation": QAM, "sps": 4, "rolloff": 0.35}
 DEMODULATOR = {"sps": 2.0, "constellation": QAM, "carrier": 0.0, "training_sequence": []}
 DEMODULATOR |= {"modulation": "linear", "rolloff": 0.0, "max_offset": 0.3, "receiver": "auto"}
-DEMODULATOR |= {"num_taps": 0, "num_feedback_taps": 0}
+DEMODULATOR |= {"max_clock_error": 0.002, "num_taps": 0, "num_feedback_taps": 0}
 CONSTRUCTORS = {
     "demodulator": DEMODULATOR | {"input_type": "complex", "status_interval": 100},
     "mccc_equalizer": EQUALIZER | BLOCK | {"kernel_width": 0.0, "forgetting_factor": 0.0},

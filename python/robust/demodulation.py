@@ -21,6 +21,7 @@ from ._arrays import (
 )
 
 MAX_OFFSET = 0.45
+MAX_CLOCK_ERROR = 0.005
 MODULATIONS = ("linear", "pi/4", "oqpsk", "msk")
 
 
@@ -56,12 +57,14 @@ class DemodulationStream:
         modulation: str = "linear",
         rolloff: float = 0.0,
         max_offset: float = MAX_OFFSET,
+        max_clock_error: float = MAX_CLOCK_ERROR,
         receiver: str = "auto",
         num_taps: int = 0,
         num_feedback_taps: int = 0,
         soft_bits: bool = False,
     ) -> None:
-        require_reals(sps=sps, carrier=carrier, rolloff=rolloff, max_offset=max_offset)
+        require_reals(sps=sps, carrier=carrier, rolloff=rolloff)
+        require_reals(max_offset=max_offset, max_clock_error=max_clock_error)
         require_integers(num_taps=num_taps, num_feedback_taps=num_feedback_taps)
         require_flags(soft_bits=soft_bits)
         self._engine = _robust.demodulator_stream(
@@ -74,6 +77,7 @@ class DemodulationStream:
             str(modulation),
             rolloff,
             max_offset,
+            max_clock_error,
             str(receiver),
             num_taps,
             num_feedback_taps,
@@ -95,6 +99,7 @@ def demodulate(
     modulation: str = "linear",
     rolloff: float = 0.0,
     max_offset: float = MAX_OFFSET,
+    max_clock_error: float = MAX_CLOCK_ERROR,
     receiver: str = "auto",
     num_taps: int = 0,
     num_feedback_taps: int = 0,
@@ -102,9 +107,10 @@ def demodulate(
 ) -> Demodulation:
     """From IQ samples or receiver audio to symbols, with the same result as the block.
 
-    `sps` is any number from 1.2 to 1,000, right to 0.5%. `carrier` is in cycles a sample, right
-    to `max_offset` cycles a symbol. Real samples with carrier 0 are baseband levels, such as an
-    FM receiver's output. `constellation` is a GNU Radio constellation or its points.
+    `sps` is any number from 1.2 to 1,000, right to a share `max_clock_error`. `carrier` is in
+    cycles a sample, right to `max_offset` cycles a symbol. Real samples with carrier 0 are baseband
+    levels, such as an FM receiver's output. `constellation` is a GNU Radio constellation or its
+    points.
 
     A `training_sequence` of 48 symbols or more trains the receiver. One of 24 or more is a sync
     word, which only resolves the rotation. `modulation` is "linear", "pi/4", "oqpsk" or "msk".
@@ -121,6 +127,7 @@ def demodulate(
         modulation=modulation,
         rolloff=rolloff,
         max_offset=max_offset,
+        max_clock_error=max_clock_error,
         receiver=receiver,
         num_taps=num_taps,
         num_feedback_taps=num_feedback_taps,

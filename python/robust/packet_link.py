@@ -12,6 +12,7 @@ from ._arrays import require_integers, require_reals
 
 PULSE_SYMBOLS = 12
 EQUALIZER_TAPS = 25
+MAX_CLOCK_ERROR = 1e-3  # A search for more would add to the latency.
 
 
 def _samples() -> Any:
@@ -97,6 +98,7 @@ class burst_receiver(gr.hier_block2):  # type: ignore[misc]
             training_sequence=self._deframer.preamble(),
             rolloff=rolloff,
             max_offset=max_offset,
+            max_clock_error=MAX_CLOCK_ERROR,
             receiver=str(receiver),
             num_taps=EQUALIZER_TAPS,
         )

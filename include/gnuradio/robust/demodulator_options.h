@@ -13,6 +13,9 @@ struct demodulator_options {
     double rolloff = 0;
     //! How far the carrier may be from the nominal one, in cycles a symbol; up to 0.5.
     double max_offset = 0.45;
+    //! How far the symbol rate may be off, as a share of it; up to 0.005. Up to 0.001 a
+    //! trained receiver needs no search for it, which saves 670 symbols of latency.
+    double max_clock_error = 0.005;
     //! "auto"; the equalizer "mccc", "crls", "clms" or "lad"; or "detector".
     std::string receiver = "auto";
     //! Of the equalizer, half a symbol apart; up to 256. With 0 there are 13 or 21.

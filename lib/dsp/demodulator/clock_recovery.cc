@@ -9,8 +9,6 @@
 namespace gr::robust::dsp {
 namespace {
 
-/// In cycles a cell: clocks that are up to 0.6% off, in steps of 240 ppm.
-constexpr frequency_grid rates{ -25.0f / 256, 1.0f / 256, 51 };
 /// The rate is looked at once in this many blocks.
 constexpr index rate_interval = 4;
 /// Each look shares all but this much with the one before.
@@ -24,14 +22,24 @@ constexpr float significant_nats = 9;
 constexpr float certain_nats = 16;
 constexpr float tolerated_rate = 1e-3f;
 
+/// In steps of 240 ppm, and a few beyond the largest error.
+frequency_grid rates_within(float max_error)
+{
+    constexpr float spacing = 1.0f / 256;
+    const index steps = std::lround(max_error * clock_line::cell_symbols / spacing) + 4;
+    return { -spacing * static_cast<float>(steps), spacing, 2 * steps + 1 };
+}
+
 } // namespace
 
 clock_recovery::clock_recovery(matched_filter& input, const waveform& signal, bool phase)
     : stage(4096),
       d_input(input),
       d_finds_phase(phase),
+      d_searches(phase || signal.max_clock_error > tolerated_rate),
+      d_rates(rates_within(signal.max_clock_error)),
       d_line(input, signal),
-      d_tracker(rates.count, 0, moving),
+      d_tracker(d_rates.count, 0, moving),
       d_window(fft::window::hann(window + 2))
 {
 }
@@ -67,8 +75,8 @@ void clock_recovery::follow_rate(float level, float variance)
     d_since_look = 0;
     d_level_then = level;
     d_nats.clear();
-    add_periodogram(d_weighted, window, rates, share / variance, d_nats.data());
-    d_frequency = rates[d_tracker.update(d_nats.data())];
+    add_periodogram(d_weighted, window, d_rates, share / variance, d_nats.data());
+    d_frequency = d_rates[d_tracker.update(d_nats.data())];
 }
 
 double clock_recovery::nearest_symbol(double time)
@@ -89,14 +97,10 @@ double clock_recovery::nearest_symbol(double time)
     return time - wrapped(time + std::arg(line) / two_pi);
 }
 
-bool clock_recovery::step()
+/// Returns the time of the symbol after a block.
+double clock_recovery::follow(double expected, block& made)
 {
-    const double expected = d_time + block_symbols * (1.0 + d_rate);
-    if (!d_line.extend_to(static_cast<position>(expected / block_symbols) + reach + 1)) {
-        return false;
-    }
-    const position number = end() / (2 * block_symbols);
-    if (number == 0 && d_finds_phase) {
+    if (end() == 0 && d_finds_phase) {
         d_time = nearest_symbol(0);
     }
     const double nearest = nearest_symbol(expected);
@@ -105,22 +109,33 @@ bool clock_recovery::step()
         (d_strength > certain_nats && std::abs(rate - d_rate) > tolerated_rate)) {
         d_rate = rate;
     }
-    const double next = d_finds_phase ? nearest : expected;
-    const double period = (next - d_time) / block_symbols;
-    const auto middle = static_cast<position>((d_time + next) / 2 * working_sps);
-    const position cell = middle / clock_line::cell_samples;
-    d_blocks[number] = { d_time,
-                         period,
-                         d_rate,
-                         level_at(cell),
-                         similarity(d_line[cell].level, level_at(cell)),
-                         d_input.centre(middle),
-                         d_strength > significant_nats };
+    const auto cell = static_cast<position>((d_time + expected) / 2 / block_symbols);
+    made.rate = d_rate;
+    made.level = level_at(cell);
+    made.presence = similarity(d_line[cell].level, made.level);
+    made.has_clock = d_strength > significant_nats;
+    return d_finds_phase ? nearest : expected;
+}
+
+bool clock_recovery::step()
+{
+    const double expected = d_time + block_symbols * (1.0 + d_rate);
+    const auto cell = static_cast<position>(expected / block_symbols);
+    if (!(d_searches ? d_line.extend_to(cell + reach + 1)
+                     : d_input.extend_to((cell + 2) * clock_line::cell_samples))) {
+        return false;
+    }
+    block& made = d_blocks[end() / (2 * block_symbols)];
+    const double next = d_searches ? follow(expected, made) : expected;
+    made.time = d_time;
+    made.period = (next - d_time) / block_symbols;
+    made.centre =
+        d_input.centre(static_cast<position>((d_time + next) / 2 * working_sps));
 
     const double first = std::floor(d_time * working_sps) - resampler::reach;
     d_resampler.run(d_input.at(static_cast<position>(first)),
                     { static_cast<float>(d_time * working_sps - first),
-                      static_cast<float>(period - 1) },
+                      static_cast<float>(made.period - 1) },
                     clock_line::cell_samples,
                     d_resampled);
     const planar out = append(2 * block_symbols);

@@ -3,6 +3,7 @@
 
 #include "dsp/demodulator/clock_line.h"
 #include "dsp/demodulator/line_tracker.h"
+#include "dsp/simd/kernels.h"
 #include "dsp/sync/resampler.h"
 
 namespace gr::robust::dsp {
@@ -52,7 +53,11 @@ public:
     }
 
     /// In symbols.
-    index latency() const { return (reach + 3) * block_symbols + d_line.latency(); }
+    index latency() const
+    {
+        return 3 * block_symbols +
+               (d_searches ? reach * block_symbols + d_line.latency() : 0);
+    }
 
 private:
     /// Cells to either side.
@@ -64,9 +69,12 @@ private:
     float weigh(position middle);
     void follow_rate(float level, float variance);
     double nearest_symbol(double time);
+    double follow(double expected, block& made);
 
     matched_filter& d_input;
     bool d_finds_phase;
+    bool d_searches;
+    frequency_grid d_rates; // of the line, in cycles a cell
     clock_line d_line;
     line_tracker d_tracker;
     resampler d_resampler;

@@ -31,6 +31,7 @@ struct waveform {
     double rolloff;
     /// How far the carrier may be off, in cycles a symbol.
     float max_offset;
+    float max_clock_error;
     /// The turns by which the transmitter advances the constellation at each symbol.
     float twist;
     std::vector<complex> points;

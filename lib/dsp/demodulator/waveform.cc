@@ -17,6 +17,7 @@ void check_rates(const demodulator_design& design)
             design.sps);
     in_range("carrier", design.carrier, -0.5, 0.5);
     in_range("max_offset", design.options.max_offset, 0, 0.5);
+    in_range("max_clock_error", design.options.max_clock_error, 0, 0.005);
     const double rolloff = design.options.rolloff;
     require(rolloff == 0 || (rolloff >= 0.1 && rolloff <= 1),
             "rolloff",
@@ -125,6 +126,7 @@ waveform waveform_of(const demodulator_design& design)
                      waveform::pulse::root_raised_cosine,
                      options.rolloff,
                      static_cast<float>(options.max_offset),
+                     static_cast<float>(options.max_clock_error),
                      0,
                      design.points };
     const bool is_levels = design.real_input && design.carrier == 0;

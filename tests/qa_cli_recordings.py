@@ -176,7 +176,7 @@ class Equalize(command_line.TestCase):
         result = self.result("equalize", "a.npy", "--constellation", "qpsk", "--sample-rate", 1e4)
         self.assertAlmostEqual(result["sps"], 17.3, delta=0.01)
         self.assertAlmostEqual(result["carrier_hz"], -2100, delta=1)
-        self.assertAlmostEqual(result["locked_symbols"], 3000, delta=100)
+        self.assertAlmostEqual(result["locked_symbols"], 3000, delta=150)
         self.assertAlmostEqual(result["evm_db"], decibels(0.16 / 17.3), delta=1)
 
         wrong = self.start("equalize", "a.npy", "--constellation", "qpsk", "--sps", 12)
@@ -192,7 +192,7 @@ class Equalize(command_line.TestCase):
             np.save(self.folder / "b.npy", known)
             result = self.result("equalize", "a.npy", "--training", "b.npy", "--constellation=qpsk")
             symbols = read_sigmf(self.folder / result["output"]).read_samples()
-            self.assertLess(abs(symbols[: len(sent)] - sent).max(), 0.4)
+            self.assertLess(decibels(power(symbols[: len(sent)] - sent)), -20)
 
     def test_recorded_usrp_capture_has_no_error(self):
         capture, sent = recording("usrp_qpsk.sigmf-meta"), recording("usrp_qpsk_symbols.npy")

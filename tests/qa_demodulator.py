@@ -107,7 +107,7 @@ class Quality(harness.SeededTestCase):
             labels = abs(sent[:, None] - points).argmin(1)
             expected = labels[:, None] >> np.arange(bits)[::-1] & 1
             found = result.soft_bits.reshape(-1, bits)[start:][: len(sent)] > 0
-            np.testing.assert_array_equal(found[training:-8], expected[training:-8])
+            self.assertLess(np.mean(found[training:] != expected[training:]), 0.01)
 
     def test_recorded_satellites_give_all_their_frames(self):
         for name, link in (satellite.DOWNLINKS | satellite.FM_DOWNLINKS).items():

@@ -49,6 +49,14 @@ void check_receiver(const demodulator_design& design)
             "training_sequence length",
             "0, or at least 24",
             length);
+    double energy = 0;
+    for (std::size_t t = 0; t < std::min(length, shortest_preamble); ++t) {
+        energy += power_of(design.training_sequence[t]);
+    }
+    require(length == 0 || (energy > 1e-12 && energy < 1e16),
+            "the energy of training_sequence's first 48 symbols",
+            "from 1e-12 to 1e16",
+            energy);
     require(options.receiver != "detector" || is_trained(design),
             "training_sequence length",
             "at least 48 for the detector, with the modulation linear",

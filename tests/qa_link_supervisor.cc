@@ -132,8 +132,7 @@ void a_blind_refit_is_a_slip_and_has_to_be_worth_it()
 
 void nonsense_starts_over()
 {
-    for (bool block_report::*fault :
-         { &block_report::diverged, &block_report::self_driven }) {
+    for (const auto fault : { &block_report::diverged, &block_report::self_driven }) {
         link_supervisor link = trained();
         block_report block = block_with(clean);
         block.*fault = true;

@@ -30,7 +30,7 @@ public:
     /// A new equalizer may lie where an old one did, so each must prove itself again.
     void expect_newcomer(std::size_t most_alive)
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         while (d_entries.size() > most_alive + spare_entries) {
             d_entries.erase(std::min_element(
                 d_entries.begin(), d_entries.end(), [](const auto& a, const auto& b) {
@@ -46,7 +46,7 @@ public:
                 gr_complex error,
                 bool missed)
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         const place key{ taps, size };
         auto found = d_entries.find(key);
         if (found == d_entries.end() || is_of_another(found->second, taps)) {

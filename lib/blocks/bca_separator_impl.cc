@@ -28,12 +28,12 @@ public:
 
     separator_status status() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_separator.status();
     }
     void reset() override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_separator.reset();
     }
     bool adapt() const override { return d_adapt; }
@@ -48,7 +48,7 @@ private:
         for (std::size_t port = 0; port < inputs.size(); ++port) {
             antennas[port] = static_cast<const gr_complex*>(inputs[port]) + offset;
         }
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         const auto taken = static_cast<int>(d_separator.push(antennas.data(), count));
         collect_tags(static_cast<int>(inputs.size()), offset, taken);
         d_taken += taken;
@@ -106,7 +106,7 @@ private:
 
     bool separate_block()
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         if (!d_separator.full() && !(d_ending && d_separator.filled() > 0)) {
             return false;
         }
@@ -141,7 +141,7 @@ private:
 
     void end_output() override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_ending = false;
         // After a stop in the final flush, what is left belongs to the old stream.
         d_separator.discard();

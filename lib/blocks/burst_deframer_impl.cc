@@ -34,7 +34,7 @@ public:
 
     link_status status() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_status;
     }
 
@@ -119,7 +119,7 @@ private:
         const auto payload =
             full.header ? d_codec.decode_payload(full.soft.data(), full.header->length)
                         : std::nullopt;
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         if (payload) {
             count_packet(full, *payload);
             pmt::pmt_t meta = pmt::dict_add(pmt::make_dict(),

@@ -33,18 +33,18 @@ public:
     std::vector<gr_complex> taps() const override
     {
         std::vector<gr_complex> values(d_taps.size());
-        const std::lock_guard lock(this->d_mutex);
+        const std::scoped_lock lock(this->d_mutex);
         this->d_engine.get_taps(values.data());
         return values;
     }
     void set_taps(const std::vector<gr_complex>& values) override
     {
-        const std::lock_guard lock(this->d_mutex);
+        const std::scoped_lock lock(this->d_mutex);
         this->d_engine.set_taps(values);
     }
     int decision_delay() const override
     {
-        const std::lock_guard lock(this->d_mutex);
+        const std::scoped_lock lock(this->d_mutex);
         return static_cast<int>(this->d_engine.decision_delay());
     }
     void set_decision_delay(int delay) override

@@ -42,28 +42,28 @@ public:
 
     blanker_mode mode() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_engine.mode;
     }
     void set_mode(blanker_mode chosen) override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_engine.mode = chosen;
     }
     int max_length() const override { return d_max_length; }
     double threshold() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_engine.threshold();
     }
     void set_threshold(double threshold) override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_engine.set_threshold(threshold);
     }
     double share_hit() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_engine.share_hit();
     }
     int latency() const override { return static_cast<int>(d_engine.latency()); }

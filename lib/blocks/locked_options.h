@@ -19,15 +19,15 @@ public:
 
     options get() const
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_engine.options();
     }
 
     template <typename T, typename Base>
     void set(T Base::*field, T value)
     {
-        const std::lock_guard lock(d_mutex);
-        options changed = d_engine.options();
+        const std::scoped_lock lock(d_mutex);
+        auto changed = d_engine.options(); // NOLINT(misc-const-correctness)
         changed.*field = value;
         d_engine.set_options(changed);
     }

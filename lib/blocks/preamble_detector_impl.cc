@@ -33,12 +33,12 @@ public:
 
     double false_alarm_rate() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_engine.false_alarm_rate();
     }
     void set_false_alarm_rate(double rate) override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_engine.set_false_alarm_rate(rate);
     }
     std::uint64_t detections() const override { return d_detections; }

@@ -20,12 +20,12 @@ public:
 
     void reset() override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_engine.reset();
     }
     receiver_status status() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_engine.status();
     }
     int latency() const override { return static_cast<int>(d_engine.latency()); }

@@ -40,6 +40,7 @@ void receiver_ports::add_output(output port)
 {
     d_ports.push_back({ std::move(port) });
     std::vector<int> sizes;
+    sizes.reserve(d_ports.size());
     for (const port_state& state : d_ports) {
         sizes.push_back(static_cast<int>(state.format.item_size));
     }
@@ -48,7 +49,7 @@ void receiver_ports::add_output(output port)
 
 int receiver_ports::absorb(const gr_vector_const_void_star& inputs, int offset, int count)
 {
-    const std::lock_guard lock(d_mutex);
+    const std::scoped_lock lock(d_mutex);
     const int taken = feed(engine().input(), inputs, offset, count);
     for (const gr::tag_t& tag : d_new_tags) {
         if (pmt::eq(tag.key, d_training_key)) {
@@ -62,7 +63,7 @@ int receiver_ports::absorb(const gr_vector_const_void_star& inputs, int offset, 
 
 bool receiver_ports::emit(gr_vector_void_star& outputs, int room, gr_vector_int& written)
 {
-    const std::lock_guard lock(d_mutex);
+    const std::scoped_lock lock(d_mutex);
     bool full = false;
     do {
         for (std::size_t number = 0; number < outputs.size(); ++number) {
@@ -150,13 +151,13 @@ void receiver_ports::log_trouble(bool at_end)
 
 void receiver_ports::end_input()
 {
-    const std::lock_guard lock(d_mutex);
+    const std::scoped_lock lock(d_mutex);
     engine().input().finish();
 }
 
 void receiver_ports::end_output()
 {
-    const std::lock_guard lock(d_mutex);
+    const std::scoped_lock lock(d_mutex);
     send_status();
     log_trouble(true);
     engine().begin_stream();

@@ -32,7 +32,7 @@ protected:
 private:
     int absorb(const gr_vector_const_void_star& inputs, int offset, int count) override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         if constexpr (std::is_same_v<Sample, float>) {
             std::array<gr_complex, 512> widened;
             count = std::min(count, static_cast<int>(widened.size()));
@@ -46,7 +46,7 @@ private:
 
     bool emit(gr_vector_void_star& outputs, int room, gr_vector_int& written) override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         while (written[0] < room &&
                (d_left > 0 || next_block(nitems_written(0) + written[0]))) {
             const auto count = std::min<dsp::index>(d_left, room - written[0]);
@@ -84,13 +84,13 @@ private:
 
     void end_input() override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_engine.input().finish();
     }
 
     void end_output() override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_engine.begin_stream();
         d_tags.clear();
         d_left = 0;

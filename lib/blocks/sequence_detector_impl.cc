@@ -30,7 +30,7 @@ public:
     }
     std::vector<gr_complex> impulse_response() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_engine.impulse_response();
     }
 };

@@ -23,17 +23,17 @@ public:
 
     double noise_scale() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_demapper.noise_scale();
     }
     double freedom() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_demapper.freedom();
     }
     void reset() override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_demapper.reset();
     }
 
@@ -41,7 +41,7 @@ public:
              gr_vector_const_void_star& input_items,
              gr_vector_void_star& output_items) override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_demapper.demap(static_cast<const gr_complex*>(input_items[0]),
                          noutput_items / d_demapper.bits(),
                          static_cast<float*>(output_items[0]));

@@ -21,7 +21,7 @@ fourier::fourier()
 
 void fourier::transform(complex* values, index size) const
 {
-    const std::lock_guard lock(d_plans->mutex);
+    const std::scoped_lock lock(d_plans->mutex);
     auto& plan = size == short_size ? d_plans->short_plan : d_plans->long_plan;
     std::copy_n(values, size, plan.get_inbuf());
     plan.execute();

@@ -34,10 +34,11 @@ constexpr double least_new_share = 0.02;
 /// The gain that brings a source to its constellation, or else to unit power.
 std::complex<double> wanted_gain(const row_state& source)
 {
+    if (source.alignment) {
+        return source.alignment->gain;
+    }
     const float power = source.profile.power;
-    return source.alignment ? std::complex<double>(source.alignment->gain)
-           : power > 0      ? 1 / std::sqrt(power)
-                            : 1;
+    return power > 0 ? 1 / std::sqrt(power) : 1;
 }
 
 } // namespace

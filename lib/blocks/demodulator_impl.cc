@@ -40,7 +40,7 @@ public:
 
     demodulator_status status() const override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         return d_engine->status();
     }
     int latency() const override { return d_latency; }
@@ -56,7 +56,7 @@ private:
 
     int absorb(const gr_vector_const_void_star& inputs, int offset, int count) override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         if (std::exchange(d_is_spent, false)) {
             d_engine = std::make_unique<dsp::demodulator>(d_design);
         }
@@ -74,7 +74,7 @@ private:
 
     bool emit(gr_vector_void_star& outputs, int room, gr_vector_int& written) override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         bool full = false;
         do {
             for (std::size_t port = 0; port < outputs.size(); ++port) {
@@ -156,13 +156,13 @@ private:
 
     void end_input() override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         d_engine->finish();
     }
 
     void end_output() override
     {
-        const std::lock_guard lock(d_mutex);
+        const std::scoped_lock lock(d_mutex);
         send_status();
         d_engine->abandon();
         d_is_spent = true; // It stays for status(), until another stream begins.

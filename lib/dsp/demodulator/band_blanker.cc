@@ -9,8 +9,7 @@ namespace {
 constexpr index num_frequencies = 7;
 /// To either side of the carrier, in symbol rates.
 constexpr double band_edge = 0.36;
-/// In strong impulses: the weight of the first guess, and the memory.
-constexpr float first_evidence = 0.2f;
+/// The memory, in strong impulses.
 constexpr float most_evidence = 16;
 /// Between these densities in the band, the blanker fades in.
 constexpr float harmless_density = 0.6f;
@@ -21,8 +20,7 @@ constexpr float harmful_density = 0.85f;
 band_blanker::band_blanker(double sps, double carrier)
     : d_band{ static_cast<float>(carrier - band_edge / sps),
               static_cast<float>(2 * band_edge / sps / (num_frequencies - 1)),
-              num_frequencies },
-      d_evidence(first_evidence)
+              num_frequencies }
 {
 }
 

@@ -33,7 +33,7 @@ private:
     float_buffer d_powers{ max_lanes };
     /// The impulses' density in the band, over their mean density. White ones have 1.
     float d_in_band = 1;
-    float d_evidence;
+    float d_evidence = 0.2f; // in strong impulses
 };
 
 } // namespace gr::robust::dsp

@@ -17,8 +17,6 @@ constexpr index widest_bpsk_reach = 6;
 constexpr float retuning = 0.004f;
 /// The band's centre wanders by less, in cycles a symbol.
 constexpr float centre_tolerance = 0.06f;
-/// Hops after which a line counts as gone.
-constexpr index longest_fade = 4;
 
 } // namespace
 
@@ -35,8 +33,7 @@ carrier_recovery::carrier_recovery(stage& input,
       d_twist(signal.twist),
       d_widest_reach(d_line.order() > 2 || signal.is_staggered() ? widest_reach
                                                                  : widest_bpsk_reach),
-      d_frequency(signal.twist),
-      d_hops_without_line(longest_fade)
+      d_frequency(signal.twist)
 {
 }
 
@@ -69,9 +66,8 @@ void carrier_recovery::follow_frequency(position number, planar out)
     if (d_hops_without_line >= longest_fade) {
         d_followed =
             found.is_significant ? found.frequency : d_line.centre_of(number + 1);
-        const float tolerance = found.is_significant ? receiver_offset
-                                : is_new_burst       ? 0
-                                                     : centre_tolerance;
+        const float off_centre = is_new_burst ? 0 : centre_tolerance;
+        const float tolerance = found.is_significant ? receiver_offset : off_centre;
         d_frequency =
             std::abs(d_followed - d_frequency) > tolerance ? d_followed : d_frequency;
     } else if (found.is_significant) {

@@ -35,6 +35,9 @@ private:
     static constexpr index widest_reach = 24;
     static constexpr index most_groups = groups + 2 * widest_reach;
 
+    /// Hops after which a line counts as gone.
+    static constexpr index longest_fade = 4;
+
     struct knot {
         complex line;
         float frequency;
@@ -59,7 +62,7 @@ private:
     float d_frequency;
     float d_followed = 0; // the line, smoothed
     float d_level = 0;    // of the last hop
-    index d_hops_without_line;
+    index d_hops_without_line = longest_fade;
 };
 
 } // namespace gr::robust::dsp

@@ -65,9 +65,8 @@ Stage& demodulator::add(Arguments&&... arguments)
 void demodulator::build_front_end(const demodulator_design& design)
 {
     using kind = offset_corrector::input_kind;
-    const kind input = !design.real_input ? kind::iq
-                       : d_carrier != 0   ? kind::passband
-                                          : kind::levels;
+    const kind real_kind = d_carrier != 0 ? kind::passband : kind::levels;
+    const kind input = design.real_input ? real_kind : kind::iq;
     d_mixer = &add<mixer>(d_signal.sps, d_carrier, input);
     if (d_sps == 1) {
         return; // The samples are the symbols.

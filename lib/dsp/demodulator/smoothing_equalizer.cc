@@ -26,9 +26,10 @@ constexpr float least_error = 1e-5f;
 
 domain domain_of(const slicer& points, bool has_carrier)
 {
-    return !has_carrier                        ? domain::real
-           : is_real(points.alphabet().points) ? domain::real_output
-                                               : domain::full;
+    if (!has_carrier) {
+        return domain::real;
+    }
+    return is_real(points.alphabet().points) ? domain::real_output : domain::full;
 }
 
 } // namespace

@@ -95,11 +95,11 @@ void window_fit::solve(planar taps)
     target.re[d_num_taps / 2] += ridge;
     d_window.covariance.solve(target, d_solution);
     for (index k = 0; k < d_num_taps; ++k) {
-        const float quadrature = d_domain == domain::full ? d_solution[k].imag()
-                                 : d_domain == domain::real
-                                     ? 0
-                                     : -d_solution[d_num_taps + k].real();
-        taps.set(k, { d_solution[k].real(), quadrature });
+        complex tap = d_domain == domain::full ? d_solution[k] : d_solution[k].real();
+        if (d_domain == domain::real_output) {
+            tap.imag(-d_solution[d_num_taps + k].real());
+        }
+        taps.set(k, tap);
     }
 }
 

@@ -10,6 +10,7 @@ from ._robust import (
     bca_separator,
     clms_equalizer,
     crls_equalizer,
+    demodulator,
     impulse_blanker,
     impulse_blanker_f,
     lad_equalizer,
@@ -21,6 +22,7 @@ from ._robust import (
     soft_demapper,
 )
 from .channel import impulsive_channel
+from .demodulation import Demodulation, demodulate
 from .detection import Detection, NoiseModel, detect
 from .equalization import Equalization, equalize
 from .noise import alpha_stable, scale_for_gsnr
@@ -29,6 +31,7 @@ from .separation import Separation, SeparationWarning, perimeter, perimeter_cont
 from .similarity import Fit, correntropy, gaussian_kernel, mccc_fit
 
 __all__ = [
+    "Demodulation",
     "Detection",
     "Equalization",
     "Fit",
@@ -46,6 +49,8 @@ __all__ = [
     "clms_equalizer",
     "correntropy",
     "crls_equalizer",
+    "demodulate",
+    "demodulator",
     "detect",
     "equalize",
     "gaussian_kernel",

@@ -84,6 +84,19 @@ class Blind(harness.TestCase):
                 symbols = robust.equalize(sent, points, num_taps=taps).symbols
                 self.assertLess(abs(symbols - sent)[-500:].max(), 1e-3, taps)
 
+    def test_exact_zeros_and_tones_are_no_signal(self):
+        for sps, zeros in product((1, 2, 4), (700, 1037, 2100)):
+            samples = np.r_[np.zeros(zeros), gaussian(self.rng, 3000)]
+            result = robust.equalize(samples, QPSK, sps=sps, num_taps=21)
+            self.assertTrue(np.isfinite(result.symbols).all() and not result.status["locked"])
+        for points, sps in product((ring(2), QPSK, ring(8), QAM16), (1, 2)):
+            for frequency in self.rng.uniform(-0.5, 0.5, 4):
+                tone = np.exp(2j * np.pi * frequency * np.arange(8000)) + 0.03 * gaussian(
+                    self.rng, 8000
+                )
+                status = robust.equalize(tone, points, sps=sps).status
+                self.assertFalse(status["locked"], (len(points), sps, frequency))
+
     def test_starts_at_the_largest_size(self):
         for sps in (1, 8):
             link = self.link(QPSK, length=6000, sps=sps).off_frequency(0.01).noisy(self.rng, 25)

@@ -95,8 +95,9 @@ float modulus_fit::normalise(const symbol_run& run, equalizer_state& state)
 {
     d_block.evaluate(run, state.taps, state.correction);
     const const_planar outputs = d_block.rows().forward();
-    const float gain = std::sqrt(static_cast<float>(run.count) /
-                                 (real_inner(outputs, outputs, run.count) + 1e-6f));
+    const float energy = real_inner(outputs, outputs, run.count);
+    const float gain =
+        energy > 1e-6f ? std::sqrt(static_cast<float>(run.count) / energy) : 1;
     scale(gain, state.taps.taps, state.taps.taps, state.taps.shape.size());
     return gain;
 }
@@ -170,6 +171,9 @@ void modulus_fit::step_clock(symbol_run& run,
     const float hessian = curvature * slope_power(run.sps) * count * count * count / 12;
     const float late =
         tap_slope(taps.taps, d_gradient, taps.shape.forward_taps).projection / hessian;
+    if (!std::isfinite(late)) { // The rate decides which samples are read.
+        return;
+    }
     const float rate =
         std::clamp(run.timing.rate - late / sps, -timing::max_rate, timing::max_rate);
     run.timing = about_middle(run, rate);

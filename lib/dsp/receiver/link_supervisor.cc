@@ -9,7 +9,7 @@ void link_supervisor::restart(link_state state, float error)
 {
     d_detector.restart(error);
     d_state = state;
-    d_coasted = d_coasted_on_input = d_troubled_blocks = 0;
+    d_coasted = d_coasted_on_input = d_troubled_blocks = d_representative = 0;
     d_training_error = d_fitted_error = d_detector.typical_error();
     d_fits_to_spare = 0;
 }
@@ -185,7 +185,9 @@ void link_supervisor::update_state(const block_report& block)
     const bool representative = block.symbols != pattern::tone &&
                                 block.symbol_power < limits::representative_power &&
                                 block.symbol_power > 1 / limits::representative_power;
-    if (d_detector.is_close() && representative) {
+    d_representative =
+        representative ? std::min(d_representative + block.count, limits::proving) : 0;
+    if (d_detector.is_close() && d_representative == limits::proving) {
         d_state = link_state::tracking;
     } else if (!sees_signal() && d_since_training == limits::training_lasts) {
         d_state = link_state::acquiring;

@@ -118,6 +118,7 @@ private:
     index d_coasted = 0;                   // symbols
     index d_coasted_on_input = 0;          // those that were not silent
     index d_troubled_blocks = 0;
+    index d_representative = 0; // symbols in a row that could make a lock
     bool d_level_was_off = false;
 
     index d_since_training = thresholds::training_lasts;

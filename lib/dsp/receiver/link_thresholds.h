@@ -64,6 +64,8 @@ constexpr index training_lasts = 16384;
 /// Random data shows lock only with its power within this factor of the constellation's.
 /// One ring of a QAM could be any other signal.
 constexpr float representative_power = 1.5f;
+/// Symbols of such data that make a lock. The first block alone cannot show a tone.
+constexpr index proving = 96;
 /// A memory below this, in symbols, may be fading: a large error is then a reason to
 /// adapt. But a new fit's is as short, and no fading raises the error by `crashed`.
 constexpr float fading_memory = 256;

@@ -88,7 +88,7 @@ def run(args: Namespace) -> Report:
     paths = output_paths(args.output, name, sigmf_files.WITH_PLOT, args.force)
     with staged(paths) as (data, picture, meta):
         with progress(antennas.length, "S") as bar:
-            streaming.stream(antennas.chunks(), [block], data, bar.update, ports)
+            streaming.stream(antennas.chunks(), block, data, bar.update, ports)
         status = block.status()
         output = replace(antennas, read=open_raw(data, "cf32", ports[1]).read, channels=ports[1])
         if not status["samples_with_a_source"]:

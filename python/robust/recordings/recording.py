@@ -43,14 +43,13 @@ class Recording:
         for start, stop in pairwise(self.length * n // pieces for n in range(pieces + 1)):
             yield self.read(start, stop)
 
-    def survey(self, bursts: Sequence[int] = ()) -> NDArray[Any]:
-        """A few thousand samples in runs from all over, or from the starts of several bursts."""
+    def survey(self) -> NDArray[Any]:
+        """A few thousand samples, in runs from all over."""
         run, runs = 384, 16
         if self.length <= run * runs:
             return self.read(0, self.length)
-        places = bursts if len(bursts) > 1 else range(self.length - run + 1)
-        starts = {places[(len(places) - 1) * n // (runs - 1)] for n in range(runs)}
-        return np.hstack([self.read(n, min(n + run, self.length)) for n in sorted(starts)])
+        starts = ((self.length - run) * n // (runs - 1) for n in range(runs))
+        return np.hstack([self.read(start, start + run) for start in starts])
 
     def channel(self, number: int | None) -> "Recording":
         """None stands for the only one."""

@@ -1,25 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Running a recording through blocks into a file, in flat memory."""
+"""Running a recording through a block into a file, in flat memory."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import pmt
 from gnuradio import gr
 from numpy.typing import NDArray
 
 BUFFER_ITEMS = 1 << 16
-MAX_MARKS = 100_000
 WORK_DONE = -1
-
-
-class Marks(list[int]):
-    """Places in the file."""
-
-    skipped = 0
-    """Items of the output that came before the file's first."""
 
 
 class _PythonBlock(gr.sync_block):  # type: ignore[misc]
@@ -58,48 +49,35 @@ class _Source(_PythonBlock):
 
 
 class _Sink(_PythonBlock):
-    def __init__(self, file: BinaryIO, channels: int, start_tag: str | None):
+    def __init__(self, file: BinaryIO, channels: int):
         super().__init__("recording_sink", [np.complex64] * channels, None)
-        self._file, self._start_tag = file, start_tag
-        self.marks: list[int] = []
+        self._file = file
 
     def transfer(self, buffers: Sequence[NDArray[Any]]) -> int:
-        count, first = len(buffers[0]), 0
-        if self._start_tag:
-            if len(self.marks) < MAX_MARKS:
-                tags = self.get_tags_in_window(0, 0, count, pmt.intern(self._start_tag))
-                self.marks += [tag.offset for tag in tags]
-            first = max(self.marks[0] - self.nitems_read(0), 0) if self.marks else count
-        self._file.write(np.stack(buffers, axis=1)[first:].astype("<c8", copy=False).data)
-        return count
+        self._file.write(np.stack(buffers, axis=1).astype("<c8", copy=False).data)
+        return len(buffers[0])
 
 
 def stream(
     chunks: Iterable[NDArray[Any]],
-    chain: Sequence[Any],
+    block: Any,
     path: Path,
     report: Callable[[int], Any],
-    ports: tuple[int, int] = (1, 1),
-    start_tag: str | None = None,
-) -> Marks:
-    """Writes the output of a chain of blocks as interleaved complex64.
+    ports: tuple[int, int],
+) -> None:
+    """Writes a block's outputs as interleaved complex64.
 
-    `report` gets the size of each piece that is read. `ports` counts the chain's inputs and
-    outputs. With a `start_tag`, the file begins at the first such tag, and the places of the
-    first MAX_MARKS are returned.
+    `report` gets the size of each piece that is read. `ports` counts the inputs and outputs.
     """
     graph = gr.top_block()
     graph.handle_sigint = False
     with path.open("wb") as file:
-        source, sink = _Source(chunks, ports[0], report), _Sink(file, ports[1], start_tag)
-        for block in chain:
-            block.set_min_output_buffer(BUFFER_ITEMS)  # Each call into Python is slow.
+        source, sink = _Source(chunks, ports[0], report), _Sink(file, ports[1])
+        block.set_min_output_buffer(BUFFER_ITEMS)  # Each call into Python is slow.
         for port in range(ports[0]):
-            graph.connect((source, port), (chain[0], port))
-        if len(chain) > 1:
-            graph.connect(*chain)
+            graph.connect((source, port), (block, port))
         for port in range(ports[1]):
-            graph.connect((chain[-1], port), (sink, port))
+            graph.connect((block, port), (sink, port))
         try:
             graph.run()
         finally:
@@ -107,6 +85,3 @@ def stream(
             graph.wait()
     if error := source.error or sink.error:
         raise error
-    marks = Marks(mark - sink.marks[0] for mark in sink.marks[:MAX_MARKS])
-    marks.skipped = sink.marks[0] if marks else 0
-    return marks

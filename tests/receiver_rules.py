@@ -11,7 +11,7 @@ import harness
 import numpy as np
 from gnuradio import blocks, gr
 from harness import data_of, make_receiver, receive, run, source_of, tag_offsets, wait_until
-from signals import QPSK, gaussian, make_link
+from signals import ECHOES, QPSK, gaussian, make_link
 
 
 def faults(link, rng):
@@ -103,6 +103,20 @@ class ReceiverRules:
             )
             self.assert_same(data_of(cut), data_of(whole))
             self.assertEqual(tag_offsets(cut), tag_offsets(whole))
+
+    def test_frames_with_a_plain_preamble_come_out_whole_at_any_buffer_size(self):
+        link = make_link(self.rng, QPSK, frames=3, training=200)
+        link.frames[:, :200] = np.resize(QPSK[[0, 3]], 200)
+        samples = np.convolve(np.pad(link.frames.ravel(), 60), ECHOES)
+        link = replace(link, training=link.frames[0, :200], samples=samples).noisy(self.rng, 25)
+        starts = 61 + 1000 * np.arange(3)
+        whole, cut = (
+            data_of(run(source_of(link.samples, starts), make_receiver(self.names[0], link), size))
+            for size in (None, 23)
+        )
+        self.assert_same(cut, whole)
+        self.assertEqual(len(whole), len(samples))
+        self.assertEqual(link.error_rate(whole[61:]), 0)
 
     def test_a_finished_flowgraph_runs_again(self):
         link = make_link(self.rng, QPSK, frames=2).noisy(self.rng, 30)

@@ -16,9 +16,9 @@ namespace gr::robust {
 
 namespace {
 
-/// The state for each of the equalizers that share an algorithm, as flowgraphs do with the
-/// stateless stock ones. An equalizer shows only where its taps lie, and never says that
-/// it has gone.
+/// The state for each of the equalizers that share an algorithm, as flowgraphs do with
+/// the stateless stock ones. An equalizer shows only where its taps lie, and never says
+/// that it has gone.
 class follower_pool
 {
 public:

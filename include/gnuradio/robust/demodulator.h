@@ -10,7 +10,7 @@
 namespace gr::robust {
 
 /*!
- * \brief From raw IQ samples or receiver audio to equalized symbols, with nothing to tune.
+ * \brief From raw IQ samples or receiver audio to equalized symbols.
  *
  * It removes DC, IQ imbalance and impulses, filters, and finds the clock, the carrier and
  * the channel from both sides of each symbol, so a burst loses no opening.
@@ -30,14 +30,14 @@ public:
     enum class input_type { iq, real };
 
     /*!
-     * \param sps Nominal samples a symbol, from 1.2 to 1000 and right to 0.5%. With 1, the
-     *        samples are symbols already.
+     * \param sps Nominal samples a symbol, from 1.2 to 1000 and right to 0.5%. With 1,
+     *        the samples are symbols already.
      * \param constellation One-dimensional. Soft bits need a power of two of points.
-     * \param carrier Nominal, in cycles a sample. Real samples with carrier 0 are baseband
-     *        levels, such as an FM receiver's output.
-     * \param training_sequence Empty, or at least 24 symbols at the constellation's scale.
-     *        From 48 it trains the receiver. A shorter one is a sync word, which only
-     *        resolves the rotation.
+     * \param carrier Nominal, in cycles a sample. Real samples with carrier 0 are
+     *        baseband levels, such as an FM receiver's output.
+     * \param training_sequence Empty, or at least 24 symbols at the constellation's
+     *        scale. From 48 it trains the receiver. A shorter one is a sync word, which
+     *        only resolves the rotation.
      * \param input Complex items, or float ones.
      * \param options See demodulator_options.
      */
@@ -50,7 +50,8 @@ public:
 
     virtual demodulator_status status() const = 0;
 
-    //! The most input samples that must follow a symbol's own before the symbol comes out.
+    //! The most input samples that must follow a symbol's own before the symbol comes
+    //! out.
     virtual int latency() const = 0;
 
     //! Symbols between status messages, 10,000 by default; 0 sends none.

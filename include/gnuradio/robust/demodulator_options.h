@@ -7,9 +7,11 @@ namespace gr::robust {
 
 //! What else may be said of a signal. The defaults suit any PSK, QAM or FSK levels.
 struct demodulator_options {
-    //! "linear" for PSK, QAM and PAM; "pi/4" for pi/4-QPSK; "oqpsk"; "msk" for MSK and GMSK.
+    //! "linear" for PSK, QAM and PAM; "pi/4" for pi/4-QPSK; "oqpsk"; "msk" for MSK and
+    //! GMSK.
     std::string modulation = "linear";
-    //! Of the transmitter's root-raised-cosine pulse, 0.1 to 1. With 0 the pulse is learnt.
+    //! Of the transmitter's root-raised-cosine pulse, 0.1 to 1. With 0 the pulse is
+    //! learnt.
     double rolloff = 0;
     //! How far the carrier may be from the nominal one, in cycles a symbol; up to 0.5.
     double max_offset = 0.45;

@@ -34,7 +34,8 @@ public:
 
     virtual int max_length() const = 0;
 
-    //! From 1 to 1,000 times the input's upper-quartile magnitude, or 0 to have it learnt.
+    //! From 1 to 1,000 times the input's upper-quartile magnitude, or 0 to have it
+    //! learnt.
     virtual double threshold() const = 0;
     virtual void set_threshold(double threshold) = 0;
 

@@ -12,11 +12,10 @@ struct receiver_status {
     float carrier_offset = 0; //!< In cycles a symbol.
     float memory = 0;         //!< Symbols that the estimate averages over; 0 if textbook.
 
-    std::uint64_t symbols = 0;   //!< Symbols produced.
-    std::uint64_t trainings = 0; //!< Training tags accepted.
-    std::uint64_t restarts = 0;  //!< Trainings that replaced the estimate.
-    std::uint64_t false_tags =
-        0; //!< Training tags with no training sequence behind them.
+    std::uint64_t symbols = 0;     //!< Symbols produced.
+    std::uint64_t trainings = 0;   //!< Training tags accepted.
+    std::uint64_t restarts = 0;    //!< Fits that replaced the estimate.
+    std::uint64_t false_tags = 0;  //!< Tags with no training sequence behind them.
     std::uint64_t bad_samples = 0; //!< NaN, infinite or huge samples, read as zero.
     std::uint64_t dropouts = 0;    //!< Spells of silence, a tone or a wrong level.
     std::uint64_t divergences = 0; //!< Times that the estimate ran away and was reset.

@@ -21,8 +21,8 @@ constexpr index judged_symbols = 128;
 // The search takes time as the square of its length, times that of its range of offsets.
 constexpr index longest_search = 512;
 constexpr index shortest_search = 128;
-/// In cycles a symbol: the range for the longest, the widest range, and the range about the
-/// band's centre that stands for any wider one.
+/// In cycles a symbol: the range for the longest, the widest range, and the range about
+/// the band's centre that stands for any wider one.
 constexpr float narrow_range = 0.05f;
 constexpr float widest_range = 0.2f;
 constexpr float range_near_band = 0.12f;
@@ -140,8 +140,9 @@ void adaptive_receiver::hand_over(sample_source& to, index count, nco& turning)
     to.push(d_samples.data(), count);
 }
 
-/// Gives the receiver the block that the search is done with, and marks its preambles. The
-/// NCO stays as it is if it can, so that a preamble does not disturb a link that goes on.
+/// Gives the receiver the block that the search is done with, and marks its preambles.
+/// The NCO stays as it is if it can, so that a preamble does not disturb a link that goes
+/// on.
 void adaptive_receiver::pass_on(index count)
 {
     sample_source& to = d_receiver->input();
@@ -180,7 +181,8 @@ void adaptive_receiver::take(const symbol_span& span)
         d_clock_lasts =
             d_input.clock->around(own).has_clock ? own + clock_memory : d_clock_lasts;
     }
-    // With no training to speak for it, a lock needs a symbol clock, or clean random data.
+    // With no training to speak for it, a lock needs a symbol clock, or clean random
+    // data.
     const receiver_status now = d_receiver->status();
     d_locked = now.locked &&
                (d_search || d_input.clock == nullptr || own < d_clock_lasts ||

@@ -10,8 +10,8 @@ namespace gr::robust::dsp {
 
 class detector;
 
-/// One of the equalizers or the sequence detector, as a stage. With a training sequence it
-/// finds the preambles, and tunes to each. Without one it starts blind.
+/// One of the equalizers or the sequence detector, as a stage. With a training sequence
+/// it finds the preambles, and tunes to each. Without one it starts blind.
 class adaptive_receiver final : public symbol_stage
 {
 public:

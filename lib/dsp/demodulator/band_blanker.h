@@ -9,8 +9,8 @@ namespace gr::robust::dsp {
 /// The blanker, for a signal that fills only a part of the input's band.
 ///
 /// Impulses that ring outside that part do less harm than their removal, which takes the
-/// signal with it and spreads their energy. So it learns where the impulses lie, and leaves
-/// those to the filter.
+/// signal with it and spreads their energy. So it learns where the impulses lie, and
+/// leaves those to the filter.
 class band_blanker
 {
 public:

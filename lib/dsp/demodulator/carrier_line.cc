@@ -13,7 +13,8 @@ constexpr line_tracker::costs moving{ 0.25f, 6 };
 constexpr float significant_nats = 16;
 /// The noise bandwidth of the Hann window leaves this share of a frame.
 constexpr float coherent_share = 2.0f / 3;
-/// A staggered signal's square is no Gaussian noise, so a move needs this much more evidence.
+/// A staggered signal's square is no Gaussian noise, so a move needs this much more
+/// evidence.
 constexpr float staggered_caution = 4;
 /// Enough bins to measure the noise by.
 constexpr float narrowest_search = 0.06f;

@@ -6,8 +6,8 @@
 
 namespace gr::robust::dsp {
 
-/// The symbols raised to the power M of their symmetry, and the frequency of the line that
-/// this leaves. The band's centre says which of the M carriers with that line it is.
+/// The symbols raised to the power M of their symmetry, and the frequency of the line
+/// that this leaves. The band's centre says which of the M carriers with that line it is.
 class carrier_line final : public stage
 {
 public:

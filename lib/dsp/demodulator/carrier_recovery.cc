@@ -55,8 +55,8 @@ bool carrier_recovery::step()
     return true;
 }
 
-/// Every change disturbs the receiver. So it keeps the offset that it has begun with, if it
-/// can take that, and only the line's moves are followed.
+/// Every change disturbs the receiver. So it keeps the offset that it has begun with, if
+/// it can take that, and only the line's moves are followed.
 void carrier_recovery::follow_frequency(position number, planar out)
 {
     const carrier_line::estimate& found = d_line[number + 1];

@@ -9,15 +9,16 @@ namespace gr::robust::dsp {
 class carrier_recovery final : public stage
 {
 public:
-    /// Unless it is `coherent` it removes only the frequency, smoothly, and leaves the phase
-    /// to the PLL of a receiver.
+    /// Unless it is `coherent` it removes only the frequency, smoothly, and leaves the
+    /// phase to the PLL of a receiver.
     carrier_recovery(stage& input,
                      const clock_recovery& clock,
                      const waveform& signal,
                      const slicer& points,
                      bool coherent);
 
-    /// What was taken off a symbol that has been made, in cycles a symbol, less the twist.
+    /// What was taken off a symbol that has been made, in cycles a symbol, less the
+    /// twist.
     float offset(position symbol) const { return d_removed[symbol / hop] - d_twist; }
 
     /// In symbols.

@@ -5,8 +5,9 @@
 
 namespace gr::robust::dsp {
 
-/// Measures the level of each cell of 16 nominal symbols, and its share of the spectral line
-/// at the symbol rate. The line's angle is -2 pi times the symbols' place, in symbols.
+/// Measures the level of each cell of 16 nominal symbols, and its share of the spectral
+/// line at the symbol rate. The line's angle is -2 pi times the symbols' place, in
+/// symbols.
 class clock_line
 {
 public:

@@ -17,8 +17,8 @@ constexpr float news = 0.15f;
 constexpr line_tracker::costs moving{ 0.5f, 3 };
 /// Noise reaches this in one window of 500.
 constexpr float significant_nats = 9;
-/// A trained receiver's rate is changed only for a line that noise never gives, and by more
-/// than a short burst's estimate may be wrong.
+/// A trained receiver's rate is changed only for a line that noise never gives, and by
+/// more than a short burst's estimate may be wrong.
 constexpr float certain_nats = 16;
 constexpr float tolerated_rate = 1e-3f;
 

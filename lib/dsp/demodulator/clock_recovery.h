@@ -28,8 +28,8 @@ public:
         float gain() const { return level > least_power ? 1 / std::sqrt(level) : 0; }
     };
 
-    /// Unless it finds the `phase`, it only takes a large error off the rate. A trained receiver
-    /// finds the rest itself, even where the line is too weak to show.
+    /// Unless it finds the `phase`, it only takes a large error off the rate. A trained
+    /// receiver finds the rest itself, even where the line is too weak to show.
     clock_recovery(matched_filter& input, const waveform& signal, bool phase);
 
     /// Of a symbol that has been made.

@@ -99,7 +99,8 @@ symbol_stage& demodulator::build_receiver(const demodulator_design& design)
     }
     auto& clock = add<clock_recovery>(*d_filter, d_signal, !trained);
     d_delay += static_cast<double>(clock.latency());
-    // Dense constellations have too little margin for decisions through an unknown channel.
+    // Dense constellations have too little margin for decisions through an unknown
+    // channel.
     const bool smoothing = !trained && options.receiver == "auto" &&
                            options.num_feedback_taps == 0 &&
                            (d_signal.points.size() <= 4 || is_real(d_signal.points));

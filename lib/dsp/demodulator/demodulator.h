@@ -44,7 +44,8 @@ public:
     const symbol_notes& notes(index t) const { return d_last->notes(d_first + t); }
     /// The input sample from which the next symbol is nearer than symbol t.
     position end_of(index t) const;
-    /// bits() for each symbol. The noise is learnt from the blocks for which it is called.
+    /// bits() for each symbol. The noise is learnt from the blocks for which it is
+    /// called.
     const float* soft_bits();
 
     /// 0 unless the constellation's size is a power of two.

@@ -7,8 +7,8 @@
 
 namespace gr::robust::dsp {
 
-/// Least-squares CMA ahead of the carrier recovery, for echoes that hide the line of QPSK. It
-/// needs no carrier. Unless it clearly helps, the samples pass unchanged.
+/// Least-squares CMA ahead of the carrier recovery, for echoes that hide the line of
+/// QPSK. It needs no carrier. Unless it clearly helps, the samples pass unchanged.
 class eye_opener final : public stage
 {
 public:
@@ -28,7 +28,8 @@ private:
     struct state {
         float level = 0;
         position first = 0; ///< block of the same burst
-        /// The modulus' mean square error, with no filter and with taps from earlier blocks.
+        /// The modulus' mean square error, with no filter and with taps from earlier
+        /// blocks.
         float plain = 0;
         float filtered = 0;
         bool helps = false;

@@ -26,8 +26,8 @@ float* line_tracker::scores(index age)
 
 index line_tracker::update(const float* nats)
 {
-    // The best score is 0. A pass in each direction finds the cheapest way to every bin. On
-    // a slope of one step a bin, that is a running maximum.
+    // The best score is 0. A pass in each direction finds the cheapest way to every bin.
+    // On a slope of one step a bin, that is a running maximum.
     const float* before = scores(0);
     const float* slope = d_slope.data();
     float* reached = d_reached.data();

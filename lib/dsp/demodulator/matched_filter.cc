@@ -35,7 +35,8 @@ std::vector<float> design_pulse(const waveform& signal)
         return pulse;
     }
     if (signal.shape == waveform::pulse::levels && signal.rolloff == 0) {
-        // An FM receiver has shaped the pulses already, and its noise rises with frequency.
+        // An FM receiver has shaped the pulses already, and its noise rises with
+        // frequency.
         return filter::firdes::low_pass(1, working_sps, 0.65, 0.3);
     }
     return root_raised_cosine(working_sps, signal.rolloff);

@@ -6,8 +6,9 @@
 
 namespace gr::robust::dsp {
 
-/// Removes a radio's DC offset and IQ imbalance, or the wandering mean of baseband levels.
-/// It corrects only what stands out of its estimates' noise, so a clean input is left alone.
+/// Removes a radio's DC offset and IQ imbalance, or the wandering mean of baseband
+/// levels. It corrects only what stands out of its estimates' noise, so a clean input is
+/// left alone.
 class offset_corrector
 {
 public:

@@ -41,7 +41,8 @@ struct waveform {
         return shape == pulse::offset_root_raised_cosine || shape == pulse::msk;
     }
     /// How far a staggered signal's carrier may be from its band's centre, in cycles a
-    /// symbol. MSK's band has no sharp edge. OQPSK's square is far from flat any further out.
+    /// symbol. MSK's band has no sharp edge. OQPSK's square is far from flat any further
+    /// out.
     float centre_error() const { return shape == pulse::msk ? 0.08f : 0.03f; }
 };
 

@@ -82,8 +82,8 @@ void smoothing_equalizer::decide(trial& result) const
     }
 }
 
-/// The gain, the phase and the mean of levels move faster than the channel, so each block's
-/// decisions correct its own.
+/// The gain, the phase and the mean of levels move faster than the channel, so each
+/// block's decisions correct its own.
 void smoothing_equalizer::refine(trial& result) const
 {
     const planar y = result.symbols;
@@ -200,8 +200,8 @@ bool smoothing_equalizer::step()
     return true;
 }
 
-/// Samples between the symbols come close to a small constellation too. So unless the error
-/// is beyond doubt, the clock has to show.
+/// Samples between the symbols come close to a small constellation too. So unless the
+/// error is beyond doubt, the clock has to show.
 bool smoothing_equalizer::is_locked(position number) const
 {
     float error = 0;

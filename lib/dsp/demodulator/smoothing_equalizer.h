@@ -8,8 +8,9 @@
 
 namespace gr::robust::dsp {
 
-/// A blind linear equalizer that fits its taps to the decisions on both sides of each block.
-/// It has nothing to converge, so it is as good on a burst's first symbols as on its last.
+/// A blind linear equalizer that fits its taps to the decisions on both sides of each
+/// block. It has nothing to converge, so it is as good on a burst's first symbols as on
+/// its last.
 class smoothing_equalizer final : public symbol_stage
 {
 public:

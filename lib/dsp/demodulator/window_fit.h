@@ -7,15 +7,16 @@
 
 namespace gr::robust::dsp {
 
-/// Fits a filter at 2 samples a symbol to the decisions of several blocks, by weighted least
-/// squares. Each block's sums are kept apart, so that a window can slide and weigh them.
+/// Fits a filter at 2 samples a symbol to the decisions of several blocks, by weighted
+/// least squares. Each block's sums are kept apart, so that a window can slide and weigh
+/// them.
 class window_fit
 {
 public:
     static constexpr index block_symbols = 64;
 
-    /// Which parts of the samples and of the output matter. If only the output's real part
-    /// does, the filter need not cancel what falls on the other axis.
+    /// Which parts of the samples and of the output matter. If only the output's real
+    /// part does, the filter need not cancel what falls on the other axis.
     enum class domain { full, real_output, real };
 
     /// One block's symbols. Symbol t is gains[t] times the filter on samples + 2 t.

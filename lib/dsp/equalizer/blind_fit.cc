@@ -79,7 +79,8 @@ blind_fit::fit(const blind_request& wanted, const filter& running, bool may_move
         const float transparent_error = d_error;
         open_eye(may_move);
         refine();
-        // A pattern under noise may show only now, and then the taps fit that pattern alone.
+        // A pattern under noise may show only now, and then the taps fit that pattern
+        // alone.
         if (d_has_taps = is_random(); !d_has_taps) {
             d_state = d_transparent;
             d_error = transparent_error;
@@ -120,8 +121,8 @@ timing blind_fit::first_timing() const
     return about_middle(d_run, d_request.running.run.timing.rate);
 }
 
-/// Leaves out the ends of the window if they are much weaker than the rest. Returns false if the
-/// level still varies too much for fixed taps, as it does while an AGC settles.
+/// Leaves out the ends of the window if they are much weaker than the rest. Returns false
+/// if the level still varies too much for fixed taps, as it does while an AGC settles.
 bool blind_fit::find_burst(const symbol_run& window)
 {
     const index chunks = (window.count + chunk - 1) / chunk;

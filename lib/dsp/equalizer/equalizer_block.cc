@@ -59,7 +59,8 @@ void equalizer_block::load(const symbol_run& run,
     }
 }
 
-/// A receiver's oscillator acts after the channel, so its phase comes off before the taps.
+/// A receiver's oscillator acts after the channel, so its phase comes off before the
+/// taps.
 void equalizer_block::decide(const symbol_run& run, const filter& taps, pll* loop)
 {
     if (loop != nullptr) {

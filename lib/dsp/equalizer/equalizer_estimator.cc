@@ -147,7 +147,8 @@ block_report equalizer_estimator::evaluate(const block_request& block)
 
 bool equalizer_estimator::run_textbook(const symbol_run& run, const error_weight& weight)
 {
-    // A step size refers to the constellation's own scale, and the taps work at unit power.
+    // A step size refers to the constellation's own scale, and the taps work at unit
+    // power.
     const bool signs = d_filter.cost() == criterion::absolute_error;
     const double step = d_options.step_size * std::pow(d_points.scale(), signs ? 1 : 2);
     return d_filter.step_each(

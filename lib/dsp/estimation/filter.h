@@ -41,7 +41,8 @@ struct filter {
     void move_delay(index new_delay);
 
     filter_shape shape;
-    /// For samples, oldest first, then for the desired signal, oldest first. y = taps^T x.
+    /// For samples, oldest first, then for the desired signal, oldest first. y = taps^T
+    /// x.
     planar_buffer taps;
     /// Samples by which the newest tap is ahead of the output's own sample.
     index delay = 0;

@@ -65,8 +65,9 @@ public:
     float median_error() const { return median_of(d_error_powers.data(), d_count); }
     /// The median |e|^2 of the newest `count` rows.
     float recent_error(index count) const;
-    /// True if most of 8 rows, at the end or at a multiple of 32 before it, err by more than
-    /// `least` and to the same side of their output. Impulses hit fewer, and at random.
+    /// True if most of 8 rows, at the end or at a multiple of 32 before it, err by more
+    /// than `least` and to the same side of their output. Impulses hit fewer, and at
+    /// random.
     bool turns_away(float least) const;
 
     /// out = sum over t of values[t] conj(regressor t)

@@ -8,7 +8,8 @@
 namespace gr::robust::dsp {
 namespace {
 
-/// Ratios of power. A steady signal's readings seldom pass the first, and never the other.
+/// Ratios of power. A steady signal's readings seldom pass the first, and never the
+/// other.
 constexpr float rise = 1.5f;
 constexpr float jump = 4;
 /// A burst's readings stay above this share of its first. A ringing pulse's do not.

@@ -22,8 +22,8 @@ struct limiter {
 /// Chooses the limiter that leaves the best SNR, from a histogram of the input's power.
 ///
 /// Behind a nonlinearity g, the SNR of a weak signal, or of a Gaussian one of any
-/// strength, rises with the efficacy (E g')^2 / E |g|^2. That needs no model of the noise,
-/// and is highest with no limiter if the tails are no heavier than Gaussian.
+/// strength, rises with the efficacy (E g')^2 / E |g|^2. That needs no model of the
+/// noise, and is highest with no limiter if the tails are no heavier than Gaussian.
 class limiter_tuner
 {
 public:

@@ -39,7 +39,8 @@ public:
         return differs(d_nominal) && differs(d_recent);
     }
 
-    /// A block of signal, whose symbols had the mean power `symbol_power` if that is not 0.
+    /// A block of signal, whose symbols had the mean power `symbol_power` if that is not
+    /// 0.
     void observe(float power, float symbol_power)
     {
         follow(d_recent, power);

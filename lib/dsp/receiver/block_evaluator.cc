@@ -168,8 +168,8 @@ block_evaluator::with_new_gain(const evaluation& plain)
     constexpr std::array<float, 7> degrees{ 22.5f, -22.5f, 45, 11, -11, 34, -34 };
     const link_supervisor& supervisor = d_link.supervisor;
     const index attempt = supervisor.attempt();
-    // While the level changes, an unbroken signal's phase is the PLL's to follow. Set block by
-    // block, it would hide an error in frequency.
+    // While the level changes, an unbroken signal's phase is the PLL's to follow. Set
+    // block by block, it would hide an error in frequency.
     const bool unbroken =
         supervisor.state() != link_state::coasting && d_link.carrier.is_automatic();
     const pll::tuning tuning =

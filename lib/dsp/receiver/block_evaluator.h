@@ -7,7 +7,8 @@
 namespace gr::robust::dsp {
 
 /// Has the estimator evaluate a block, and measures it. If the supervisor suspects the
-/// carrier or the gain, it tries the block again with others. It leaves the link as it is.
+/// carrier or the gain, it tries the block again with others. It leaves the link as it
+/// is.
 class block_evaluator
 {
 public:

@@ -14,7 +14,8 @@ namespace gr::robust::dsp {
 class conditioner
 {
 public:
-    /// The level after the gain stays in this range, so that every sum is finite and normal.
+    /// The level after the gain stays in this range, so that every sum is finite and
+    /// normal.
     static constexpr float lowest_amplitude = 1e-9f;
     static constexpr float highest_amplitude = 1e5f;
 

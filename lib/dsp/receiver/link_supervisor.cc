@@ -181,7 +181,8 @@ link_action link_supervisor::coast(const block_report& block)
 
 void link_supervisor::update_state(const block_report& block)
 {
-    // A carrier alone would fit any constellation, so it can keep a lock but not make one.
+    // A carrier alone would fit any constellation, so it can keep a lock but not make
+    // one.
     const bool representative = block.symbols != pattern::tone &&
                                 block.symbol_power < limits::representative_power &&
                                 block.symbol_power > 1 / limits::representative_power;

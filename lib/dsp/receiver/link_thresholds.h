@@ -41,7 +41,8 @@ constexpr float circular_share = 1.15f;
 /// the bandwidth. The widest can take an impulse that has passed the taps for a turn to
 /// the next point, and gain 15 by it. A step in frequency gives 20 to 200.
 constexpr float nats_per_octave = 3.5f;
-/// A fit has to leave this share of the error or less. It gains a little from noise alone.
+/// A fit has to leave this share of the error or less. It gains a little from noise
+/// alone.
 constexpr float clearly_better = 0.7f;
 /// Running taps have seen far more symbols than a fit, so on the same channel a fit has
 /// to leave this share. On a new channel it is the fit that will improve faster.

@@ -216,7 +216,8 @@ bool receiver::answer_mark(position mark)
 }
 
 /// The symbols that a blind fit would have, or 0 if they need more input. None if there
-/// can be no fit here: with a training sequence, one is made only at the end of a plain one.
+/// can be no fit here: with a training sequence, one is made only at the end of a plain
+/// one.
 std::optional<index> receiver::blind_window()
 {
     const bool at_end_of_preamble =
@@ -391,7 +392,8 @@ receiver::act(link_action action, const block_request& block, const block_report
                                 signal,
                                 supervisor.sees_signal() });
     }
-    // With no signal in sight, a blind fit does better than decisions, which spoil its taps.
+    // With no signal in sight, a blind fit does better than decisions, which spoil its
+    // taps.
     const bool awaits_fit = d_schedule.length() == 0 && !supervisor.sees_signal();
     const bool adapt = action == link_action::learn && block.may_adapt && !awaits_fit;
     timing_error late = d_estimator->learn(block, adapt);

@@ -65,7 +65,8 @@ public:
     std::uint64_t bad_samples() const { return d_line.bad_samples(); }
 
     const dsp::timing& timing() const { return d_timing; }
-    /// Puts the next symbol at `to.offset` from `start`, which is within a symbol of now().
+    /// Puts the next symbol at `to.offset` from `start`, which is within a symbol of
+    /// now().
     void move_grid(position start, const dsp::timing& to);
 
     /// The mark that is nearer to the next symbol than to any later one, if there is one.

@@ -12,7 +12,8 @@ namespace gr::robust::dsp {
 struct block_request {
     symbol_run run;
     dsp::correction correction;
-    /// The input's upper-quartile power, or what random symbols would give if that is more.
+    /// The input's upper-quartile power, or what random symbols would give if that is
+    /// more.
     float signal_level = 0;
     float typical_error = 1;
     /// To be run over the block. With none, the NCO's phase stands.

@@ -18,7 +18,8 @@ public:
 
     index length() const { return d_length; }
     const_planar sequence() const { return d_sequence; }
-    /// True if the sequence opens with a pattern that shows gain and phase, but no echoes.
+    /// True if the sequence opens with a pattern that shows gain and phase, but no
+    /// echoes.
     bool is_plain() const { return d_is_plain; }
 
     /// The next symbol is the sequence's first.

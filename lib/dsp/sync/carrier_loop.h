@@ -41,7 +41,8 @@ public:
     index longest_block() const;
     /// For the next block.
     pll::tuning tuning(index count, float noise) const;
-    /// To try if the carrier seems lost: a little wider, and the widest that does not slip.
+    /// To try if the carrier seems lost: a little wider, and the widest that does not
+    /// slip.
     std::array<pll::tuning, 2> wider_tunings(float noise) const;
     /// For a fit to a long run, which no retry would mend.
     pll::tuning fitting_tuning(float noise) const;

@@ -20,7 +20,8 @@ constexpr float watched_symbols = 256;
 constexpr float first_symbols = 1024;
 constexpr float significant_at_first = 3.3f;
 constexpr float significant = 5.5f;
-/// In symbols: an error that costs -43 dB, and a walk of the taps that noise cannot cause.
+/// In symbols: an error that costs -43 dB, and a walk of the taps that noise cannot
+/// cause.
 constexpr float negligible_error = 0.004f;
 constexpr float longest_walk = 0.06f;
 /// The taps' centroid is noisy and moves as they converge, so it counts only beyond this

@@ -11,11 +11,10 @@ namespace gr::robust::dsp {
 
 /// What a block of symbols shows of the timing, in samples.
 struct timing_error {
-    float late = 0;     ///< by how much the grid follows the symbols
-    float variance = 0; ///< that one symbol alone would give `late`
-    float centroid = 0; ///< of the taps, which move as they take up a timing error
-    float transitions =
-        1; ///< as a share of those in random symbols; `late` shrinks with it
+    float late = 0;          ///< by how much the grid follows the symbols
+    float variance = 0;      ///< that one symbol alone would give `late`
+    float centroid = 0;      ///< of the taps, which move as they take up a timing error
+    float transitions = 1;   ///< over those in random symbols; `late` shrinks with it
     float decision_gain = 1; ///< and so it does with this: see slicer::decision_gain()
 };
 

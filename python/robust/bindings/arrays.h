@@ -25,8 +25,9 @@ inline py::ssize_t most_symbols(const array<dsp::complex>& samples,
            static_cast<py::ssize_t>(starts.size());
 }
 
-/// Returns the symbols, and the index among them of each training start and each possible slip. After each block
-/// it calls on_block(symbols before it, symbols in it), without the GIL.
+/// Returns the symbols, and the index among them of each training start and each possible
+/// slip. After each block it calls on_block(symbols before it, symbols in it), without
+/// the GIL.
 template <typename OnBlock>
 std::array<py::array, 3> receive(dsp::receiver& engine,
                                  const array<dsp::complex>& samples,

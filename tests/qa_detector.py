@@ -8,6 +8,7 @@ import numpy as np
 import references
 from gnuradio import gr_unittest, robust
 from harness import equalize
+from impairments import Scene, root_raised_cosine
 from scipy import signal
 from signals import (
     APSK32,
@@ -85,6 +86,16 @@ class Detector(harness.TestCase):
         self.assertGreater(model.persistence, 0.15)
         self.assertLess(abs(model.whitening[0] + 0.6j), 0.1)
         self.assertGreater(self.advantage_db(link), 0.7)  # 1.7 dB, with a deviation of 0.3
+
+    def test_a_matched_filter_in_front_costs_little(self):
+        scene = Scene(QAM16, 13, np.ones(1), length=8000, sps=2)
+        sent, samples, starts = scene.transmit(self.rng)
+        filtered = np.convolve(samples, root_raised_cosine(2), "same")
+        plain, behind = (
+            scene.errors(sent, scene.receive("detector", sent, x, starts).symbols).mean()
+            for x in (samples, filtered)
+        )
+        self.assertLess(behind, 1.25 * plain)
 
     def test_recorded_shrimp_noise(self):
         noise = shrimp_noise("shrimp_GR01.wav", 0.08)

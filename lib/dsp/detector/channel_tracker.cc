@@ -14,6 +14,7 @@ adaptive_filter make_filter()
 
 channel_tracker::channel_tracker(index sps)
     : d_channel(sps),
+      d_noise(sps),
       d_filters{ make_filter(), make_filter() }
 {
 }

@@ -10,6 +10,10 @@ namespace {
 
 constexpr float update_interval = 128;
 constexpr float longest_memory = 4096;
+/// The whitener takes this share of the noise to be white. A matched filter leaves none
+/// outside the band, where the channel estimate's own error would then decide.
+constexpr float white_floor = 1e-3f;
+constexpr float white_floor_if_oversampled = 0.1f;
 
 } // namespace
 
@@ -113,7 +117,8 @@ void noise_tracker::update_whitening(float keep)
         for (index j = 0; j < order; ++j) {
             gram(i, j) = d_products[i][j];
         }
-        gram(i, i) += 1e-3f * d_weighted_power + 1;
+        gram(i, i) +=
+            (d_sps > 1 ? white_floor_if_oversampled : white_floor) * d_weighted_power + 1;
         cross[i] = d_products[i].back();
         // Adding a trace stops the sums from fading into denormals.
         for (complex& product : d_products[i]) {

@@ -33,8 +33,10 @@ struct noise_model {
 class noise_tracker
 {
 public:
+    explicit noise_tracker(index sps) : d_sps(sps) {}
+
     /// Forgets everything.
-    void reset() { *this = {}; }
+    void reset() { *this = noise_tracker(d_sps); }
 
     /// A new channel estimate: the level is given, and the shape is learnt anew but from
     /// where it was.
@@ -52,6 +54,7 @@ private:
     void update();
     void update_whitening(float keep);
 
+    index d_sps;
     noise_model d_model;
     float d_memory = 0;
     float d_surge = 1; // f

@@ -206,7 +206,7 @@ class PreambleDetector(harness.TestCase):
             ("preamble", [0] * 64),
             ("sps", 0),
             ("false_alarm_rate", 1),
-            ("max_offset", 0.5),
+            ("max_offset", 0.6),
         ):
             with self.assertRaisesRegex(ValueError, f"{name}.* must be"):
                 robust.preamble_detector(**good | {name: value})

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/equalizer/blind_fit.h"
 
-#include "dsp/receiver/link_thresholds.h"
+#include "dsp/receiver/lock_detector.h"
 #include "dsp/simd/kernels.h"
 
 namespace gr::robust::dsp {
@@ -14,8 +14,11 @@ constexpr index opening = 128;
 /// Ratios of the chunks' powers: to the upper quartile, and within the burst.
 constexpr float weak_share = 1.0f / 3;
 constexpr float unsteady = 8;
-/// Fewer symbols a tap than this would fit the noise.
+/// Symbols a tap. With fewer than the second, taps can make noise alone look like a link at
+/// the limit of lock, so they have to give a clean one.
 constexpr index fewest_per_tap = 4;
+constexpr index enough_per_tap = 12;
+constexpr index wanted_per_tap = 16;
 constexpr int decision_rounds = 6;
 constexpr float decision_ridge = 5e-4f;
 /// The share of the M-th power's range in which the carrier is sought, if that is more
@@ -30,7 +33,7 @@ index blind_fit::window(const filter_shape& shape, const slicer& points)
         static_cast<float>(shape.forward_taps) / std::sqrt(static_cast<float>(shape.sps));
     const auto symbols = static_cast<index>(
         std::clamp(24 * taps / points.min_distance_squared(), 512.0f, 4096.0f));
-    return padded(std::max(symbols, 2 * fewest_per_tap * shape.size()));
+    return padded(std::max(symbols, wanted_per_tap * shape.size()));
 }
 
 blind_fit::blind_fit(const filter_shape& shape, const slicer& points, criterion cost)
@@ -81,7 +84,9 @@ blind_fit::fit(const blind_request& wanted, const filter& running, bool may_move
         refine();
         // A pattern under noise may show only now, and then the taps fit that pattern
         // alone.
-        if (d_has_taps = is_random(); !d_has_taps) {
+        const bool is_evident = d_run.count >= enough_per_tap * running.shape.size() ||
+                                lock_detector(d_points).is_clean(d_error);
+        if (d_has_taps = is_evident && is_random(); !d_has_taps) {
             d_state = d_transparent;
             d_error = transparent_error;
             d_run.timing = first_timing();

@@ -73,6 +73,14 @@ class Quality(harness.SeededTestCase):
         burst = Burst(BPSK, 18, kind="levels", sps=6)
         self.assertEqual(self.median_of_three(burst.errors, burst, spoil), 0)
 
+    def test_a_dc_offset_that_has_gone_is_forgotten(self):
+        burst = Burst(QPSK, 18, training=128)
+        for offset in (3, 1e4):
+            sent, samples = burst.transmit(self.rng)
+            before = offset + 0.01 * gaussian(self.rng, 20_000)
+            result = burst.receive(sent, np.r_[before, samples])
+            self.assertEqual(burst.errors(sent, result.symbols[result.training_starts[0] :]), 0)
+
     def test_status_and_lock_describe_the_burst(self):
         for burst in (Burst(QPSK, 14), Burst(QAM16, 22, training=128)):
             result = burst.receive(*burst.transmit(self.rng))

@@ -63,8 +63,18 @@ offset_corrector::offset_corrector(double sps, input_kind kind)
 
 void offset_corrector::measure(const_planar samples, index count)
 {
-    if (real_inner(samples, samples, count) == 0) {
+    const float raw_energy = real_inner(samples, samples, count);
+    if (raw_energy == 0) {
         return; // A squelch or a lost buffer says nothing about the radio.
+    }
+    // An offset that has gone would be put back in, and the cells that show it would then
+    // weigh too little to undo that.
+    const std::complex<double> raw_sum(std::reduce(samples.re, samples.re + count),
+                                       std::reduce(samples.im, samples.im + count));
+    const double added = std::norm(d_dc.mean()) * static_cast<double>(count) -
+                         2 * (std::conj(d_dc.mean()) * raw_sum).real();
+    if (d_kind != input_kind::levels && added > raw_energy) {
+        d_dc = {};
     }
     const complex dc(d_dc.mean());
     std::complex<double> sum;

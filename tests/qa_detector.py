@@ -133,6 +133,11 @@ class Detector(harness.TestCase):
                 rates.append(error_rate(link.noisy(self.rng, 22)))
             self.assertLess(sorted(rates)[-2], 5e-3, (slope, sps, rates))
 
+    def test_early_paths_that_a_short_fit_imagines_do_not_stay(self):
+        for _ in range(10):
+            link = make_link(self.rng, frames=60, length=100, training=32)
+            self.assertLessEqual(detect(link.impulsive(self.rng, 1.5, 28))[1].cursor, 2)
+
     def test_tracks_a_fading_echo_after_one_training(self):
         link = make_link(self.rng, echoes=[1], frames=12).trained_once()
         turning = np.exp(2j * np.pi * 1e-4 * np.arange(len(link.samples)))

@@ -26,6 +26,8 @@ constexpr index ending_symbols = 6;
 constexpr float look_ahead_limit = 1.7f;
 constexpr float resampling_limit = 2.2f;
 constexpr float longest_rebuild_interval = 512;
+/// Times the noise. A fit keeps no first tap that is so weak.
+constexpr float empty_tap = 0.05f;
 
 } // namespace
 
@@ -68,6 +70,17 @@ void sequence_estimator::reset()
 }
 
 void sequence_estimator::begin_stream() { d_is_flushed = true; }
+
+/// A short fit can take noise for an early path. The empty taps then slow the search many
+/// times over, and only a new fit can remove them.
+training_score sequence_estimator::score(const block_request& training)
+{
+    const bool starts_empty =
+        d_sps == 1 && estimate().precursors() > 0 &&
+        power_of(estimate().response(0)) < empty_tap * noise().law.scale;
+    return starts_empty ? training_score{}
+                        : d_fit.score(estimate(), training, d_model.resolution);
+}
 
 blind_score sequence_estimator::fit_blindly(const blind_request& window)
 {

@@ -40,10 +40,7 @@ public:
     void flush(const block_request& rest) override;
     const_planar release(index count) override;
 
-    training_score score(const block_request& training) override
-    {
-        return d_fit.score(estimate(), training, d_model.resolution);
-    }
+    training_score score(const block_request& training) override;
     float fit(const fit_request& training) override { return d_fit.fit(training); }
     acquisition adopt_fit() override { return adopt(d_fit.estimate(), d_fit.result()); }
     blind_score fit_blindly(const blind_request& window) override;

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Reading recordings and files of symbols as people save them."""
 
+import gzip
 import io
 import json
+import lzma
 import tarfile
 from functools import partial
 from hashlib import sha512
@@ -124,9 +126,12 @@ class SigMF(Files):
             path = self.folder / f"b.sigmf{ending}"
             sigmf.fromarray(IQ[0].astype("c8")).tofile(path)
             self.assert_holds(path, IQ[:1])
-            content = bytearray(path.read_bytes())
-            content[content.find(IQ[0].astype("c8").tobytes()) if ending == "" else 300] ^= 1
-            self.assert_error("damaged", self.write(path.name, content))
+            # A tar is changed before compression, as its time stamps move the compressed bytes.
+            codec = {".gz": gzip, ".xz": lzma}.get(ending)
+            content = bytearray(codec.decompress(path.read_bytes()) if codec else path.read_bytes())
+            content[300 if ending == ".zip" else content.find(IQ[0].astype("c8").tobytes())] ^= 1
+            damaged = codec.compress(content) if codec else content
+            self.assert_error("damaged", self.write(path.name, damaged))
 
     def test_an_offset_and_headers_between_captures(self):
         data = b"head" + self.DATA[:1600] + b"more" + self.DATA[1600:] + b"end"
